@@ -8,6 +8,7 @@ export default defineConfig([
       index: "src/index.ts",
       cli: "src/cli/main.ts",
       "markdown-worker": "src/tools/web/markdown-worker.ts",
+      "script-worker": "src/tools/code/script-worker.ts",
       "write-schema": "src/config/write-schema.ts",
     },
     target: "node20.19",

@@ -1,8 +1,15 @@
 import type { Validator } from "../config/json-schema.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Json, JsonObject } from "../core/json.ts";
+import { join, type Labels } from "../core/labels.ts";
 import { textOf } from "../core/messages.ts";
+import type { Gate } from "../gate/gate.ts";
 import type { Reply } from "../models/fallback.ts";
+
+export interface Answer {
+  value: Json;
+  labels: Labels;
+}
 
 /** The shape that an agent's answer must have. */
 export interface AnswerFormat {
@@ -34,4 +41,13 @@ export function readAnswer(reply: Reply, format?: AnswerFormat): { value: Json }
   } catch {
     return { problem: "it is not JSON" };
   }
+}
+
+/** An answer as a person or a workflow gets it: with the text, and so the labels, of each handle in it. */
+export function revealed({ handles }: Gate, answer: Answer, format?: AnswerFormat): Answer {
+  const { value, marks } = handles.expand(answer.value);
+  const problem = format?.validate(value);
+  if (problem)
+    throw new CordonError("schema", `With its handles replaced, the answer does not match the schema: ${problem}.`);
+  return { value, labels: join(answer.labels, marks.all) };
 }

@@ -1,7 +1,7 @@
 import type { SchemaCompiler } from "../config/json-schema.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
-import type { Scope } from "../gate/context.ts";
+import type { Scope, Tools } from "../gate/context.ts";
 import type { ModelChain } from "../models/fallback.ts";
 import type { Agent } from "./loop.ts";
 
@@ -11,11 +11,36 @@ export interface Cast {
   workflows: Readonly<Record<string, WorkflowConfig>>;
   /** By the name that an agent gives as its `model`. */
   models: ReadonlyMap<string, ModelChain>;
-  toolsOf(caller: string): Scope["tools"];
+  toolsOf(caller: string): Tools;
+  /** Those, and what it has only to delegate. */
+  poolOf(caller: string): Tools;
+}
+
+/** The scope of one who is called from `outer`. Below a delegation it has only what the delegator could give. */
+export function scopeOf(cast: Cast, outer: Scope, caller: string): Scope {
+  return { ...outer, caller, tools: within(outer, cast.toolsOf(caller)) };
+}
+
+/** What the caller of this scope can give to a child. */
+export function poolOf(cast: Cast, scope: Scope): Tools {
+  return within(scope, cast.poolOf(scope.caller));
+}
+
+function within({ delegation }: Scope, tools: Tools): Tools {
+  if (!delegation) return tools;
+  // A tool that has been withdrawn from either of the two is withdrawn.
+  const both = [...tools].flatMap(([name, own]) => {
+    const above = delegation.ceiling.get(name);
+    return above ? [[name, above.tool ? own : above] as const] : [];
+  });
+  return new Map(both);
 }
 
 /** `compile` is needed only for an agent that has a schema. */
-export function agentOf(cast: Cast, { instructions, model, schema }: AgentConfig, compile?: SchemaCompiler): Agent {
+export function agentOf(cast: Cast, config: AgentConfig, compile?: SchemaCompiler): Agent {
+  const { model, schema, delegate } = config;
   const format = schema && { schema, validate: (compile as SchemaCompiler)(schema) };
+  const lent = delegate.length > 0 && `Your children can have these tools, and you cannot: ${delegate.join(", ")}.`;
+  const instructions = [config.instructions, lent].filter(Boolean).join("\n\n");
   return { instructions, models: cast.models.get(model) as ModelChain, format };
 }

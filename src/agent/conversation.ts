@@ -1,86 +1,92 @@
 import { hash } from "node:crypto";
-import { asText, type JsonObject } from "../core/json.ts";
-import type { Message, ReplyPart, ToolCallPart, ToolOutcome, ToolResultPart } from "../core/messages.ts";
-import { capped } from "../core/printable.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Message } from "../core/messages.ts";
+import type { Tools } from "../gate/context.ts";
 import { estimateTokens, type ModelRequest } from "../gate/model.ts";
-import type { Offer } from "../gate/tool.ts";
-import { acceptedName, wireNames } from "../models/tool-names.ts";
-import { wireSchema } from "../models/tool-schema.ts";
+import { LONG_RESULT_BYTES } from "../gate/tool-result.ts";
+import type { Entry, Task } from "./entry.ts";
+import { render } from "./render.ts";
+import { Shelf } from "./shelf.ts";
 
-/** The most that a model reads of one result. The journal has all of it. */
-const MAX_RESULT_LENGTH = 200_000;
+/** The most that a model reads of one result, however large its window. */
+const MAX_RESULT_BYTES = 128 * 1024;
+/** About what providers charge for an image or a page. */
+const TOKENS_A_FILE = 1600;
 
-/** What a model sees. It is rebuilt from the journal's results on resume, and never stored as such. */
+/** An entry as the model reads it. */
+export interface Rendered {
+  entry: Entry;
+  messages: readonly Message[];
+  tokens: number;
+}
+
+/**
+ * What a model sees. It is rebuilt from the journal's results on resume, and never stored as such. It only grows at
+ * its end, so that a provider's cache holds, until it is compacted.
+ */
 export class Conversation {
-  readonly #messages: Message[] = [];
-  readonly #tools: ModelRequest["tools"];
-  readonly #wireNames: ReadonlyMap<string, string>;
-  readonly #toolByWireName: ReadonlyMap<string, string>;
+  readonly shelf: Shelf;
+  readonly task: Task;
+  /** The tokens that a request may have. */
+  room: number;
+  entries: Rendered[] = [];
+  readonly #instructions: string;
+  #messages: Message[] = [];
   #digest = "";
   #tokens = 0;
 
-  constructor(instructions: string, offers: readonly Offer[]) {
-    const wire = wireNames(offers.map(({ name }) => name));
-    this.#wireNames = wire;
-    this.#toolByWireName = new Map([...wire].map(([name, wireName]) => [wireName, name]));
-    this.#tools = offers.map(({ name, description, inputSchema }) => ({
-      name: wire.get(name) as string,
-      description,
-      inputSchema: wireSchema(inputSchema),
-    }));
-    this.#account(this.#tools);
-    if (instructions) this.add({ role: "system", content: instructions });
+  constructor(instructions: string, tools: Tools, room: number, task: Task) {
+    this.shelf = new Shelf(tools, room, () => Math.floor(this.#resultLimit / 4));
+    this.task = task;
+    this.room = room;
+    this.#instructions = instructions;
+    this.replace([...(task.earlier ?? []), task]);
   }
 
-  add(message: Message): void {
-    this.#messages.push(message);
-    this.#account(message);
+  /** An estimate. */
+  get tokens(): number {
+    return this.#tokens + this.shelf.tokens;
   }
 
-  say(text: string): void {
-    this.add({ role: "user", content: [{ type: "text", text }] });
+  add(entry: Entry): void {
+    const messages = render(entry, this.#resultLimit, (name) => this.shelf.wireName(name));
+    const before = this.#tokens;
+    if ("reply" in entry) this.shelf.noticeCalls(entry);
+    for (const message of messages) this.#append(message);
+    this.entries.push({ entry, messages, tokens: this.#tokens - before });
   }
 
-  addReply(parts: readonly ReplyPart[]): void {
-    const content = parts.map((part) =>
-      part.type === "tool-call" ? { ...part, toolName: this.#wireName(part) } : part,
-    );
-    if (content.length > 0) this.add({ role: "assistant", content });
+  replace(entries: readonly Entry[]): void {
+    [this.entries, this.#messages, this.#digest, this.#tokens] = [[], [], "", 0];
+    this.shelf.reset();
+    if (this.#instructions) this.#append({ role: "system", content: this.#instructions });
+    for (const entry of entries) this.add(entry);
   }
 
-  addResults(calls: readonly ToolCallPart[], outcomes: readonly ToolOutcome[]): void {
-    const content = calls.map((call, i): ToolResultPart => {
-      const output = outputOf(outcomes[i] as ToolOutcome);
-      return { type: "tool-result", toolCallId: call.toolCallId, toolName: this.#wireName(call), output };
-    });
-    this.add({ role: "tool", content });
-  }
-
-  /** The real name of the tool that a model means. One that was never offered is left for the gate to refuse. */
-  toolNamed(name: string): string {
-    return this.#toolByWireName.get(name) ?? (this.#wireNames.has(name) ? name : name.replace("__", "."));
+  /** The model's window has turned out to be smaller than this conversation. */
+  shrink(): void {
+    this.room = Math.floor(0.6 * Math.min(this.room, this.tokens));
+    this.replace(this.entries.map(({ entry }) => entry));
   }
 
   request(schema?: JsonObject): ModelRequest {
-    const digest = this.#digest.slice(0, 22);
-    return { messages: this.#messages, tools: this.#tools, schema, digest, inputTokens: this.#tokens };
+    const { definitions: tools, digest } = this.shelf;
+    const both = this.#digest.slice(0, 14) + digest.slice(0, 8);
+    return { messages: this.#messages, tools, schema, digest: both, inputTokens: this.tokens };
   }
 
-  /** A call may give a tool's real name, as a script's does, or one that the model made up. */
-  #wireName({ toolName }: ToolCallPart): string {
-    return this.#wireNames.get(toolName) ?? acceptedName(toolName);
+  /** In bytes, which makes it about a quarter of the room. */
+  get #resultLimit(): number {
+    return Math.max(LONG_RESULT_BYTES, Math.min(this.room, MAX_RESULT_BYTES));
   }
 
   /** Each message is hashed and measured once, so a turn costs no more as the conversation grows. */
-  #account(value: unknown): void {
-    const text = JSON.stringify(value);
+  #append(message: Message): void {
+    const text = JSON.stringify(message);
+    const files = message.role === "user" ? message.content.filter((part) => part.type === "file") : [];
+    this.#messages.push(message);
     this.#digest = hash("sha256", this.#digest + text, "base64url");
-    this.#tokens += estimateTokens(text);
+    this.#tokens += files.reduce((sum, { data }) => sum + TOKENS_A_FILE - (data.length >> 2), estimateTokens(text));
+    this.shelf.noticeHandles(text);
   }
-}
-
-function outputOf(outcome: ToolOutcome): ToolResultPart["output"] {
-  if ("value" in outcome)
-    return { type: "text", value: capped(asText(outcome.value), MAX_RESULT_LENGTH) || "(no output)" };
-  return { type: "error-text", value: `${outcome.status === "refused" ? "Refused" : "Error"}: ${outcome.message}` };
 }

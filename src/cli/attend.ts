@@ -1,5 +1,6 @@
 /** Staying with a run: showing its progress, asking its questions in place, and reporting how it came out. */
 import type { Recorded, RunEvent } from "../core/events.ts";
+import { isSpokenAloud } from "../core/position.ts";
 import { printable } from "../core/printable.ts";
 import type { Run } from "../core/run.ts";
 import type { Cordon } from "../runtime/cordon.ts";
@@ -102,7 +103,7 @@ class Progress {
     if (this.#isQuiet && event.type !== "warning") return;
     if (event.type === "model.intent") this.lastText = "";
     if (event.type !== "text") for (const line of this.#timeline.lines(event)) this.#terminal.note(line);
-    else if (process.stderr.isTTY) {
+    else if (process.stderr.isTTY && isSpokenAloud(event.at)) {
       this.lastText += event.text;
       this.#terminal.stream(event.text);
     }

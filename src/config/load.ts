@@ -3,8 +3,10 @@ import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import { isObject, type Path } from "../core/json.ts";
+import { settleCoders } from "./coders.ts";
 import { type Document, objectDocument, parseWith, refuse } from "./document.ts";
 import { EMPTY_LOCK, LOCK_FILE, type Lock, parseLock } from "./lock.ts";
+import { settleMemory } from "./memory.ts";
 import { withUsualKey } from "./models.ts";
 import { referenceProblems, schemaProblems } from "./problems.ts";
 import { ownLedger, quotaProblems } from "./quota.ts";
@@ -84,6 +86,8 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
       problems.push({ path: ["workspace", "path"], message: `there is no directory ${config.workspace.path}.` });
     }
   }
+  for (const settle of [settleMemory, settleCoders])
+    problems.push(...settle(config, (path) => resolvePath(directory, path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   if (problems.length > 0) throw refuse(document, problems);
 

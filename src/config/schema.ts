@@ -1,11 +1,14 @@
 /** cordon.yaml. The JSON Schema for editors is generated from this file. */
 import { z } from "zod";
 import { EFFECTS } from "../core/declaration.ts";
+import { coders } from "./coders.ts";
 import { credentials } from "./credentials.ts";
 import { inputs } from "./inputs.ts";
 import { mcpServer } from "./mcp.ts";
+import { agentMemory, knowledge, memory } from "./memory.ts";
 import { quota } from "./quota.ts";
 import { sandbox } from "./sandbox.ts";
+import { scriptLimits } from "./scripts.ts";
 import { search } from "./search.ts";
 import { duration, headers, hostPattern, httpUrl, jsonObject, listOf, name, retention, secretRef } from "./values.ts";
 import { type WorkflowConfig, workflow } from "./workflows.ts";
@@ -41,6 +44,7 @@ const model = z.strictObject({
     .describe("For bedrock: signs requests with these credentials, in place of a key."),
   script: z.string().min(1).optional().describe("For scripted: the file of replies."),
   max_output_tokens: z.int().min(1).default(8192).describe("The longest reply."),
+  context_window: z.int().min(1000).optional().describe("In tokens; 128,000 by default. An agent compacts to fit it."),
   temperature: z.number().min(0).optional(),
   options: jsonObject.default({}).describe("Passed to the provider's AI SDK package as provider options."),
   cache: z.boolean().default(true).describe("Marks the prompt for caching, where the provider needs to be told."),
@@ -58,11 +62,14 @@ const agent = z.strictObject({
   description: z.string().optional(),
   instructions: z.string().default("").describe("The system prompt."),
   model: name.default("default").describe("An entry of `models`."),
-  tools: listOf(z.string().min(1)).default([]).describe("Names or patterns; none by default."),
+  tools: listOf(z.string().min(1)).default([]).describe("Names or patterns, and agents or workflows by name."),
+  delegate: listOf(z.string().min(1)).default([]).describe("Tools that its children may have, and it may not call."),
+  quarantine: z.boolean().default(false).describe("An agent that calls it as a tool gets a handle, not the answer."),
   mode: z
     .enum(["loop", "plan"])
     .default("loop")
     .describe("With plan, the model writes a workflow before anything is read, and the engine runs it."),
+  memory: agentMemory.optional().describe("Whom it shares its memory with, and what it remembers by itself."),
   inputs: inputs.optional(),
   schema: jsonObject.optional().describe("A JSON Schema that the answer must match."),
   sensitive: z.boolean().default(false).describe("The prompt and inputs are private."),
@@ -132,6 +139,10 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   sandbox: sandbox.prefault({}).describe("Where shell commands and local MCP servers run."),
+  code: scriptLimits.prefault({}).describe("Caps on the scripts of code.run."),
+  memory: memory.prefault({}).describe("How agents' memories are kept and searched."),
+  knowledge: knowledge.prefault({}).describe("Folders that agents can search."),
+  coders: coders.prefault({}).describe("Coding programs that agents can call as tools."),
   mcp: z.record(name, mcpServer).default({}),
   agents: z.record(name, agent).default({}),
   workflows: z

@@ -10,7 +10,7 @@ export type ArtifactRef = {
 
 /** An artifact as a run's list gives it. */
 export interface Artifact extends ArtifactRef {
-  /** A file that a tool returned, or a result that is too large to lie in its event. */
+  /** A file that a tool returned or that was attached, or a result that is too large to lie in its event. */
   kind: "file" | "result";
   /** The position of the first call that gave it. */
   at: string;

@@ -1,7 +1,7 @@
 import type { ArtifactRef } from "./artifact.ts";
 import type { Effect } from "./declaration.ts";
 import type { Json, JsonObject } from "./json.ts";
-import type { Label } from "./labels.ts";
+import type { Label, Labels } from "./labels.ts";
 import type { ModelOutcome, ToolOutcome } from "./messages.ts";
 import type { Decision, DriverId, HeldCall, Run, Spend, Waiting } from "./run.ts";
 
@@ -50,12 +50,23 @@ export interface RunStarted {
   inputs: JsonObject;
   /** Which parts of the request the principal did not write. */
   untrusted: { prompt: boolean; inputs: string[] };
-  /** The run that this one retries or compensates. */
+  /** Files that came with the prompt. The store keeps their content as artifacts. */
+  attachments?: readonly Attachment[];
+  /** The run that this one retries or compensates, or that came before it in its conversation. */
   follows?: string;
+  /** The id of the conversation that it is a part of. */
+  conversation?: string;
   /** For a compensation: what `$trusted` matched in the run that it undoes. */
   vouched?: string[];
   /** The configuration as it stood, for the runtime to read back on resume. */
   frozen: unknown;
+}
+
+export interface Attachment {
+  name: string;
+  file: ArtifactRef;
+  /** For text. */
+  handle?: string;
 }
 
 export interface RunEnded extends Pick<Run, "output" | "error" | "held"> {
@@ -105,8 +116,11 @@ export interface ToolRequested {
   digest: string;
   caller: string;
   tool: string;
+  /** With each handle replaced by what it stands for. */
   args: JsonObject;
   steered: boolean;
+  /** A handle brought untrusted text into the arguments. */
+  tainted?: true;
 }
 
 export interface ToolIntent {
@@ -137,6 +151,12 @@ export interface ToolResult {
   outcome: ToolOutcome;
   /** The tool's own labels. Those of its scope and arguments are joined to them on delivery. */
   labels: Label[];
+  /** Labels that came from elsewhere: from a handle in the arguments, a child, or what a memory was made of. */
+  carries?: Labels;
+  /** What stands for the value, which is long or sealed, in later calls. */
+  handle?: string;
+  /** The caller is given only the handle, and so none of the labels. */
+  sealed?: true;
   /** The fields of the value that `$trusted` may draw on. */
   trusted?: readonly string[];
   /** The files that came with it. The store keeps those that are a `NewArtifact`, in the event's own commit. */
@@ -180,5 +200,10 @@ export type HomeEvent =
   | { type: "home.stopped" | "home.released" | "key.rotated"; by: string }
   | { type: "home.backed-up"; path: string; withKey: boolean; by: string }
   | { type: "secret.set" | "secret.removed"; name: string; by: string }
+  | {
+      type: "memory.accepted" | "memory.rejected" | "memory.rolled-back" | "memory.forgotten";
+      ids: string[];
+      by: string;
+    }
   | { type: "config.trusted"; path: string; digest: string; by: string }
   | { type: "config.locked"; path: string; digest: string; by: string };

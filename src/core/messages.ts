@@ -9,6 +9,14 @@ export interface TextPart {
   providerOptions?: ProviderData;
 }
 
+export interface FilePart {
+  type: "file";
+  filename: string;
+  mediaType: string;
+  /** In base64. */
+  data: string;
+}
+
 export interface ReasoningPart {
   type: "reasoning";
   text: string;
@@ -37,7 +45,7 @@ export type ReplyPart = TextPart | ReasoningPart | ToolCallPart;
 
 export type Message =
   | { role: "system"; content: string }
-  | { role: "user"; content: TextPart[] }
+  | { role: "user"; content: (TextPart | FilePart)[] }
   | { role: "assistant"; content: ReplyPart[] }
   | { role: "tool"; content: ToolResultPart[] };
 
@@ -48,6 +56,8 @@ export interface ModelFailure {
   message: string;
   /** When another attempt may be made. Absent when there is no point in one. */
   retryAt?: number;
+  /** The request does not fit the model's context window. */
+  isTooLong?: true;
 }
 
 export type ModelOutcome = { content: ReplyPart[]; cutOff?: CutOff } | { failure: ModelFailure };

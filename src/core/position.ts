@@ -6,13 +6,18 @@ export const PLAN = "plan";
 /** Where a step records the time that its expressions read. */
 export const CLOCK = "clock";
 
+/** Where a script records the time at which it began. */
+export const SCRIPT = "script";
+
 /** Where a step's `timeout` and `retry` record their times, which belong to one run alone. */
 export const TIMING = { start: "start", timeout: "timeout", pause: "pause" } as const;
 
 /** Below which a step's handler runs. */
 export const HANDLER = "on_error";
 
-const PART_OF_A_STEP = new RegExp(`(^|/)(turn \\d+|${[PLAN, CLOCK, ...Object.values(TIMING)].join("|")})(/.*)?$`);
+const PART_OF_A_STEP = new RegExp(
+  `(^|/)((turn|call|model) \\d+|${[PLAN, CLOCK, SCRIPT, ...Object.values(TIMING)].join("|")})(/.*)?$`,
+);
 
 export function within(at: string, segment: string): string {
   return at === "" ? segment : `${at}/${segment}`;
@@ -32,7 +37,7 @@ export function withoutAttempts(at: string): string {
   return at.replace(/\/attempt \d+(?=\/|$)/g, "");
 }
 
-/** The step that a call belongs to, in whichever attempt. All that an agent does, or plans, is one step. */
+/** The step that a call belongs to, in whichever attempt. All that an agent or a script does is one step. */
 export function stepOf(at: string): string {
   return withoutAttempts(at).replace(PART_OF_A_STEP, "");
 }
@@ -75,4 +80,20 @@ export function choiceBetween(a: string, b: string): string | undefined {
 /** Where the agent stands whose model proposed this call. A workflow's own call has none. */
 export function proposerOf(at: string): string | undefined {
   return /^(.*)turn \d+\/call \d+$/s.exec(at)?.[1];
+}
+
+/** Whether a position is that of something which the tool call at `call` did, and not of the step around that. */
+export function isInsideCall(at: string, call: string): boolean {
+  const [segment] = at.slice(call.length + 1).split("/");
+  return at !== call && isWithin(at, call) && ![CLOCK, HANDLER, ...Object.values(TIMING)].includes(segment as string);
+}
+
+/** How many of an agent's or a script's calls a position lies inside. */
+export function nestingOf(at: string): number {
+  return at.match(/(?<=^|\/)call \d+(?=\/)/g)?.length ?? 0;
+}
+
+/** Whether a model's text at this position is meant for whoever watches the run, as a child's or a summary's is not. */
+export function isSpokenAloud(at: string): boolean {
+  return nestingOf(at) === 0 && /(^|\/)turn \d+(\/again \d+)?\/model \d+$/.test(at);
 }

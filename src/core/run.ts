@@ -18,8 +18,10 @@ export interface Run {
   started_at: string;
   /** When its content was erased. It has no `output` or `error` from then on. */
   erased_at?: string;
-  /** The run that this one retries or compensates. */
+  /** The run that this one retries or compensates, or that came before it in its conversation. */
   follows?: string;
+  /** The id of the conversation that it is a part of. */
+  conversation?: string;
   /** The acts that a dry run did not make, once it has ended. */
   held?: HeldCall[];
 }

@@ -12,6 +12,8 @@ export interface LabelledCall {
   declaration: Declaration;
   inputSchema: JsonObject;
   caller: string;
+  /** The agents that delegated the work to it. */
+  delegators?: readonly string[];
   /** The control label of the scope that makes the call. */
   scope: Labels;
   /** Labels on the arguments, beyond the scope's. */

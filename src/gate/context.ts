@@ -1,4 +1,6 @@
+import { setMaxListeners } from "node:events";
 import type { Limits } from "../config/schema.ts";
+import { onAbort } from "../core/abort.ts";
 import type { Labels } from "../core/labels.ts";
 import type { DriverId } from "../core/run.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -33,6 +35,9 @@ export interface GateContext {
   textListener(at: string): ((text: string) => void) | undefined;
 }
 
+/** Offers by name, each with the tool that now has that name, if the caller is still granted it. */
+export type Tools = ReadonlyMap<string, { offer: Offer; tool?: Tool }>;
+
 /** Who is making a call, and with what behind them. */
 export interface Scope {
   caller: string;
@@ -40,8 +45,12 @@ export interface Scope {
   depth: number;
   /** Its control label. */
   labels: Labels;
-  /** What it was offered, each with the tool that now has that name, if the caller is still granted it. */
-  tools: ReadonlyMap<string, { offer: Offer; tool?: Tool }>;
+  /** What it may call. */
+  tools: Tools;
+  /** Below an agent that has delegated: the callers above it, and the most that it or anyone below it may be given. */
+  delegation?: { callers: readonly string[]; ceiling: Tools };
+  /** Is told the labels of every result that this scope, or one made from it, is given. */
+  hears?(labels: Labels): void;
   /** Aborts, with a `CutOff`, when the run's own code gives up on this scope. Its calls still end with a result. */
   signal?: AbortSignal;
   /** Aborts too if that is because time is up. An act in flight is given up only then, since it becomes uncertain. */
@@ -50,4 +59,24 @@ export interface Scope {
 
 export class CutOff extends Error {
   override readonly name = "CutOff";
+}
+
+export type Cut = (why: string, isUrgent?: boolean) => void;
+
+/** Runs `work` in a scope that it can give up on, and that is given up on with its parent. */
+export async function cuttableScope<T>(scope: Scope, work: (inner: Scope, cut: Cut) => Promise<T>): Promise<T> {
+  const [all, urgent] = [new AbortController(), new AbortController()];
+  setMaxListeners(0, all.signal, urgent.signal);
+  const stops = [
+    onAbort(scope.signal, () => all.abort(scope.signal?.reason)),
+    onAbort(scope.urgent, () => urgent.abort(scope.urgent?.reason)),
+  ];
+  try {
+    return await work({ ...scope, signal: all.signal, urgent: urgent.signal }, (why, isUrgent) => {
+      all.abort(new CutOff(why));
+      if (isUrgent) urgent.abort(new CutOff(why));
+    });
+  } finally {
+    for (const stop of stops) stop();
+  }
 }

@@ -2,14 +2,17 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { withEither, withTimeout } from "../core/abort.ts";
 import { showDuration } from "../core/duration.ts";
-import { findCause, messageOf, NoReply } from "../core/errors.ts";
+import { codeOf, findCause, messageOf, NoReply } from "../core/errors.ts";
 import type { ToolIntent, ToolRequested, ToolResult } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
+import { within } from "../core/position.ts";
 import { uncertainty } from "./approval.ts";
-import type { LabelledCall } from "./call.ts";
+import { type LabelledCall, labelsOf } from "./call.ts";
 import type { CutOff, GateContext, Scope } from "./context.ts";
 import type { Position } from "./history.ts";
+import { completeOnce } from "./model-call.ts";
 import { type Claim, chargesOf } from "./quota.ts";
+import { Slots } from "./slots.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 import { failed, refused, succeeded } from "./tool-result.ts";
 
@@ -25,6 +28,7 @@ export class Dispatch {
   readonly #at: string;
   readonly #call: LabelledCall;
   #sends = 0;
+  #modelCalls = 0;
 
   constructor(gate: GateContext, scope: Scope, at: string, call: LabelledCall) {
     this.#gate = gate;
@@ -66,7 +70,7 @@ export class Dispatch {
     }
   }
 
-  /** Gives no result when the call became uncertain or was not sent, as when another took the last of its quota. */
+  /** Gives no result when the call is composite, became uncertain, or was not sent, as when its quota ran out. */
   async send(tool: Tool, allowed: string, claims: readonly Claim[] = []): Promise<ToolResult | undefined> {
     const { journal, grants, quotas, redactor, driver } = this.#gate;
     const [at, { args, declaration }] = [this.#at, this.#call];
@@ -90,6 +94,8 @@ export class Dispatch {
       journal.signal.throwIfAborted();
       return undefined;
     }
+
+    if ("compose" in tool) return undefined;
 
     let isAtWork = true;
     // The tool gets a copy, so that nothing it does can alter what was recorded.
@@ -130,23 +136,45 @@ export class Dispatch {
 
   #toolContext(signal: AbortSignal): ToolContext {
     const { journal, grants } = this.#gate;
-    const { tool, args } = this.#call;
+    const { tool, args, caller } = this.#call;
+    const { principal, conversation } = journal.history.started;
+    // The tool has a place among the calls in flight already, and lends it.
+    const lent = { ...this.#gate, slots: new Slots(1), textListener: () => undefined };
     const decision = this.#position().waits.approval?.closed?.decision;
     return {
       paths: decision?.kind === "approved" ? decision.paths : undefined,
-      principal: journal.history.started.principal,
+      run: journal.run,
+      at: this.#at,
+      conversation,
+      principal,
+      caller,
+      labels: labelsOf(this.#call),
+      isDryRun: grants.isDryRun,
       idempotencyKey: digestOf([journal.run, this.#at]),
       signal,
+      complete: (call) =>
+        completeOnce(lent, within(this.#at, `model ${this.#nextModelCall()}`), call, signal).catch((error: unknown) => {
+          // A limit ends the run, whatever the tool makes of the error.
+          if (codeOf(error) === "limit") journal.abort(error);
+          throw error;
+        }),
       wait: async ({ kind, reason }) =>
         grants.onAsk === "deny"
           ? { kind: "withdrawn" }
           : journal.wait(
               this.#at,
               kind,
-              () => ({ tool, args, reason, labels: this.#scope.labels }),
+              () => ({ tool, args, reason, labels: labelsOf(this.#call) }),
               this.#scope.signal,
             ),
     };
+  }
+
+  /** A tool that is run again may ask for something else, so it starts after the calls of its earlier attempts. */
+  #nextModelCall(): number {
+    do this.#modelCalls++;
+    while (this.#gate.journal.history.positions.has(within(this.#at, `model ${this.#modelCalls}`)));
+    return this.#modelCalls;
   }
 
   #position(): Position {

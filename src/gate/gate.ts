@@ -1,18 +1,16 @@
 import { digestOf, type Json } from "../core/json.ts";
-import { type Label, type Labels, labelled } from "../core/labels.ts";
-import { type Marks, resultMarks, UNMARKED } from "../core/marks.ts";
-import type { ModelOutcome, ToolOutcome } from "../core/messages.ts";
+import type { ModelOutcome } from "../core/messages.ts";
 import { TIMING, within } from "../core/position.ts";
 import { limitReached } from "./budget.ts";
-import { labelsOf } from "./call.ts";
 import type { GateContext, Grants, Scope } from "./context.ts";
+import { delivered, type LabelledOutcome } from "./delivery.ts";
+import type { Handles } from "./handles.ts";
+import type { History } from "./history.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { type NewWait, WIND_UP } from "./journal.ts";
-import { type ModelCall, performModelCall } from "./model-call.ts";
+import { completeOnce, type ModelCall } from "./model-call.ts";
 import { expiryOf, runsOut, sitOut, type TimeLimit } from "./timers.ts";
 import { ToolCall, type ToolRequest } from "./tool-call.ts";
-
-export type LabelledOutcome = ToolOutcome & { labels: Labels; marks: Marks };
 
 /**
  * All that a run's code can do. Each method takes a position, and gives back what the journal holds there if it
@@ -24,41 +22,34 @@ export type LabelledOutcome = ToolOutcome & { labels: Labels; marks: Marks };
 export class Gate {
   readonly run: string;
   readonly grants: Grants;
+  readonly handles: Pick<Handles, "hold" | "find" | "expand">;
+  /** Aborts when the run has ended or been put down, for code that has something to let go of. */
+  readonly closed: AbortSignal;
   readonly #context: GateContext;
 
   constructor(context: GateContext) {
     this.run = context.journal.run;
     this.grants = context.grants;
+    this.handles = context.journal.history.handles;
+    this.closed = context.journal.closed;
     this.#context = context;
   }
 
   async call(scope: Scope, at: string, request: ToolRequest): Promise<LabelledOutcome> {
-    const { tool, args, marks: given = UNMARKED } = request;
-    const digest = digestOf([tool, args]);
+    const { tool } = scope.tools.get(request.tool) ?? {};
+    const digest = digestOf([request.tool, request.args]);
+    const call = (): ToolCall => new ToolCall(this.#within(scope), scope, at, request);
+    const body = tool && "compose" in tool ? () => call().compose(tool, this) : undefined;
     scope.signal?.throwIfAborted();
-    const { outcome, labels, trusted } = await this.#context.journal.once(at, digest, () =>
-      new ToolCall(this.#within(scope), scope, at, request).perform(digest),
-    );
-    const call = labelsOf({ scope: scope.labels, marks: given });
-    const marksWith = (own: readonly Label[]): Marks => resultMarks(call, labelled(own, { at, what: tool }), trusted);
-    const whole = marksWith(labels);
-    // A result that holds only trusted fields has lost `untrusted`. But an expression can ask which fields it lacks.
-    const declared = trusted && scope.tools.get(tool)?.offer.declaration.returns;
-    return {
-      labels: whole.all,
-      marks: declared ? marksWith([...new Set([...labels, ...declared])]) : whole,
-      ...outcome,
-    };
+    const result = await this.#context.journal.once(at, digest, () => call().perform(digest), body);
+    const outcome = delivered(result, scope, request);
+    scope.hears?.(outcome.labels);
+    return outcome;
   }
 
   /** The reply has the labels of its scope. */
   async complete(scope: Scope, at: string, call: ModelCall): Promise<ModelOutcome> {
-    const perform = () => performModelCall(this.#within(scope), at, call, scope.signal);
-    scope.signal?.throwIfAborted();
-    const { outcome, limit } = await this.#context.journal.once(at, call.request.digest, perform);
-    if (limit) throw limitReached(limit, this.#context.grants.limits[limit], " in the middle of a reply");
-    if ("failure" in outcome) scope.signal?.throwIfAborted();
-    return outcome;
+    return completeOnce(this.#within(scope), at, call, scope.signal);
   }
 
   /** Waits for an answer or a signal. Resolves to nothing if none came in time, or the run may not ask. */
@@ -103,6 +94,16 @@ export class Gate {
   fact<T>(at: string, find: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { journal } = this.#context;
     return this.#record(at, "", () => journal.unlessAborted(find(journal.signal)));
+  }
+
+  /** Runs a step of the run's own code that is taken in another thread, and that comes out the same every time. */
+  compute<T>(step: () => Promise<T>): Promise<T> {
+    return this.#context.journal.compute(step);
+  }
+
+  /** Says which run came before this one in its conversation. Only the runtime calls this. */
+  follow(earlier: History): void {
+    this.#context.journal.history.follow(earlier);
   }
 
   /** Only the runtime calls this, before the run's own code begins. */

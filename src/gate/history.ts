@@ -5,6 +5,7 @@ import { withoutAttempts } from "../core/position.ts";
 import type { HeldCall, Waiting } from "../core/run.ts";
 import { Breaker } from "./breaker.ts";
 import { Ledger } from "./budget.ts";
+import { Handles } from "./handles.ts";
 import type { Act } from "./inheritance.ts";
 import { Provenance } from "./provenance.ts";
 
@@ -33,6 +34,7 @@ export class History {
   readonly started: events.RunStarted;
   readonly ledger = new Ledger();
   readonly breaker = new Breaker();
+  readonly handles = new Handles();
   readonly provenance: Provenance;
   readonly positions = new Map<string, Position>();
   readonly openWaits = new Map<string, WaitRecord>();
@@ -57,6 +59,12 @@ export class History {
     this.started = journal[0] as events.RunStarted;
     this.provenance = new Provenance(this.started);
     for (const event of journal) this.apply(event);
+  }
+
+  /** In a conversation, handles and what `$trusted` means carry on from the run before. Approvals do not. */
+  follow(earlier: History): void {
+    this.handles.earlier = earlier.handles;
+    this.provenance.earlier = earlier.provenance;
   }
 
   /** Whether a person has allowed this tool, with exactly these destinations, for the rest of the run. */
@@ -121,6 +129,7 @@ export class History {
         break;
       case "tool.result":
         this.breaker.end(event.at, position.digest ?? "", event.outcome);
+        this.handles.observe(event, position.requested?.tool ?? "");
         if (event.outcome.status === "failed") this.acts.delete(event.at);
         if (event.dry) this.held.push({ ...actOf(position), ...event.dry });
         position.intent = undefined;

@@ -5,6 +5,7 @@ import { onAbort, unlessAborted } from "../core/abort.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Event, Recorded, Signal, WaitOpened } from "../core/events.ts";
 import { newId } from "../core/ids.ts";
+import { isWithin } from "../core/position.ts";
 import type { Decision, Spend, Waiting } from "../core/run.ts";
 import type { Lease } from "../store/lease.ts";
 import { History, type Result } from "./history.ts";
@@ -34,28 +35,41 @@ export class Journal {
   readonly scheduler = new Scheduler();
   /** Aborts the calls in flight. */
   readonly signal: AbortSignal;
+  /** Aborts once no call can start any more. */
+  readonly closed: AbortSignal;
   /** A run that is put down is due at the earliest of these. */
   readonly alarms = new Set<Alarm>();
   inheritance = new Inheritance();
   readonly #controller = new AbortController();
+  readonly #closing = new AbortController();
   readonly #lease: Pages;
   readonly #hooks: JournalHooks;
   readonly #parked = new Map<string, () => void>();
   #written: Promise<unknown> = Promise.resolve();
   #caughtUp: Promise<void> | undefined;
-  #isClosed = false;
+  #isReplaying = true;
 
   constructor(lease: Pages, hooks: JournalHooks) {
     this.run = lease.id;
     this.history = new History(lease.events);
     this.signal = this.#controller.signal;
+    this.closed = this.#closing.signal;
     this.#lease = lease;
     this.#hooks = hooks;
-    setMaxListeners(0, this.signal);
+    setMaxListeners(0, this.signal, this.closed);
   }
 
-  /** The result recorded at a position; or, when there is none, the result of `work`, recorded. */
-  async once<R extends Result>(at: string, digest: string, work: () => Promise<R>): Promise<R> {
+  /**
+   * The result recorded at a position; or, when there is none, the result of `work`, recorded.
+   * For a call that is made of others, `work` may end at the intent. `body` then gives the result, and being the run's
+   * own code, it takes part in the replay.
+   */
+  async once<R extends Result>(
+    at: string,
+    digest: string,
+    work: () => Promise<R | undefined>,
+    body?: () => Promise<R>,
+  ): Promise<R> {
     const known = this.history.positions.get(at);
     if (known?.digest !== undefined && known.digest !== digest) {
       const advice = `It was started by Cordon ${this.history.started.engine}; start it again.`;
@@ -66,9 +80,13 @@ export class Journal {
       await this.scheduler.turn(known.result.seq);
       return known.result as Result as R;
     }
-    await this.caughtUp();
-    this.assertOpen();
-    const result = heirloom && !known ? (this.#reuse(at, digest, heirloom) as R) : await this.scheduler.work(work);
+    let result: R | undefined;
+    if (!body || !known?.intent) {
+      await this.caughtUp();
+      this.assertOpen();
+      result = heirloom && !known ? (this.#reuse(at, digest, heirloom) as R) : await this.scheduler.work(work);
+    }
+    result ??= await (body as () => Promise<R>)();
     // Delivery is queued ahead of the commit, so the intent that this result leads to can share that commit.
     const delivered = this.scheduler.turn(this.history.seq + 1);
     this.note(result);
@@ -78,8 +96,15 @@ export class Journal {
 
   /** Nothing new starts until all that is recorded has been replayed, since some of that may call it off. */
   caughtUp(): Promise<void> {
-    this.#caughtUp ??= this.scheduler.turn(this.#lease.events.length + 0.5);
+    this.#caughtUp ??= this.scheduler.turn(this.#lease.events.length + 0.5).then(() => {
+      this.#isReplaying = false;
+    });
     return this.#caughtUp;
+  }
+
+  /** For a step of the run's own code that is taken in another thread. A replay waits for the calls that it leads to. */
+  compute<T>(step: () => Promise<T>): Promise<T> {
+    return this.scheduler.work(this.#isReplaying ? () => this.scheduler.hold(step) : step);
   }
 
   #reuse(at: string, digest: string, { isAct, requested, result }: Heirloom): Result {
@@ -169,31 +194,39 @@ export class Journal {
     }
   }
 
+  /** Ends the waits at and below a position. An act further down that may have been sent still waits for a person. */
+  withdraw(at: string): void {
+    for (const [id, { opened }] of this.history.openWaits) {
+      const isOver = opened.at === at || (isWithin(opened.at, at) && opened.wait.kind !== "uncertain");
+      if (isOver) this.decide(id, { kind: "withdrawn" });
+    }
+  }
+
   /** Ends a wait, if it is still open, and wakes whatever is parked on it. */
   decide(id: string, decision: Decision, by?: string): void {
     if (!this.history.openWaits.has(id)) return;
     this.note({ type: "wait.closed", id, decision, by });
-    if (!this.#isClosed) this.#parked.get(id)?.();
+    if (!this.isClosed) this.#parked.get(id)?.();
     this.#parked.delete(id);
   }
 
   get isClosed(): boolean {
-    return this.#isClosed;
+    return this.closed.aborted;
   }
 
   /** From now on no call starts. Those in flight may finish. */
   close(): void {
-    this.#isClosed = true;
+    this.#closing.abort(new CordonError("stopped", "The run is ending, so no further call is made."));
   }
 
   abort(reason: unknown): void {
-    this.close();
     this.#controller.abort(reason);
+    this.close();
   }
 
   assertOpen(): void {
     this.signal.throwIfAborted();
-    if (this.#isClosed) throw new CordonError("stopped", "The run is ending, so no further call is made.");
+    this.closed.throwIfAborted();
   }
 
   /** For the slow steps of a call that have no time-out of their own. */

@@ -16,12 +16,21 @@ export interface ModelCall {
   notBefore?: number;
 }
 
-export async function performModelCall(
+/** The recorded outcome, or a new one. It rejects at a limit, and when `cut` has ended the call. */
+export async function completeOnce(
   gate: GateContext,
   at: string,
   call: ModelCall,
   cut?: AbortSignal,
-): Promise<ModelResult> {
+): Promise<ModelOutcome> {
+  cut?.throwIfAborted();
+  const { outcome, limit } = await gate.journal.once(at, call.request.digest, () => perform(gate, at, call, cut));
+  if (limit) throw limitReached(limit, gate.grants.limits[limit], " in the middle of a reply");
+  if ("failure" in outcome) cut?.throwIfAborted();
+  return outcome;
+}
+
+async function perform(gate: GateContext, at: string, call: ModelCall, cut?: AbortSignal): Promise<ModelResult> {
   const { journal } = gate;
   try {
     return await withEither(journal.signal, cut, (signal) => send(gate, at, call, signal));

@@ -14,6 +14,8 @@ export function trustedInputs({ inputs, untrusted }: RunStarted): JsonObject {
 
 /** Where the values in a run came from. This is what `$trusted` means. */
 export class Provenance {
+  /** That of the run which came before this one in its conversation. */
+  earlier: Provenance | undefined;
   readonly #prompt: string;
   /** Each trusted value, with the number of steered calls that had been made when it first appeared. */
   readonly #trusted = new Map<string, number>();
@@ -31,19 +33,25 @@ export class Provenance {
   }
 
   observe(event: Event, tool: string): void {
-    if (event.type === "tool.requested" && event.steered) this.#steered.push(event.args);
+    if (event.type === "tool.requested" && (event.steered || event.tainted)) this.#steered.push(event.args);
     if (event.type !== "tool.result") return;
     const value = "value" in event.outcome ? event.outcome.value : event.outcome.message;
     if (event.trusted) this.#admit(value, event.trusted);
-    if (event.labels.includes("untrusted")) this.#noteUntrusted(event.at, tool, value);
+    const isUntrusted = event.labels.includes("untrusted") || event.carries?.untrusted.length;
+    if (isUntrusted) this.#noteUntrusted(event.at, tool, value);
   }
 
   isTrusted(value: Scalar): boolean {
     const text = String(value);
-    if (isRunOfWords(text, this.#prompt)) return true;
-    const earlier = this.#trusted.get(text);
-    // Otherwise a hijacked model could save an address in one call and have it vouched for by the next.
-    return earlier !== undefined && !this.#steered.slice(0, earlier).some((args) => mentions(args, text));
+    const runs = this.#runs();
+    if (runs.some((run) => isRunOfWords(text, run.#prompt))) return true;
+    for (const run of runs) {
+      const before = run.#trusted.get(text);
+      // Otherwise a hijacked model could save an address in one call and have it vouched for by the next.
+      if (run.#steered.slice(0, before).some((args) => mentions(args, text))) return false;
+      if (before !== undefined) return true;
+    }
+    return false;
   }
 
   /** The inputs and `trusted` fields that count, for a run that goes on from this one. */
@@ -53,7 +61,15 @@ export class Provenance {
 
   /** The first untrusted result that holds `value`. This explains a question; it never decides one. */
   firstSeen(value: Scalar): Source | undefined {
-    return this.#untrusted.find((result) => mentions(result.value, String(value)))?.source;
+    const results = this.#runs().flatMap((run) => run.#untrusted);
+    return results.find((result) => mentions(result.value, String(value)))?.source;
+  }
+
+  /** The earliest first. */
+  #runs(): Provenance[] {
+    const runs: Provenance[] = [];
+    for (let run: Provenance | undefined = this; run; run = run.earlier) runs.push(run);
+    return runs.reverse();
   }
 
   #admit(value: Json, fields: readonly string[]): void {

@@ -88,8 +88,8 @@ export function chargesOf(claims: readonly Claim[] = []): Charge[] | undefined {
 }
 
 /** An account does not depend on `max`, `per` or `period`, so changing those forgets nothing. */
-function claimsOf(args: Json, { rule, otherRule }: Verdict): Claim[] {
-  return [rule, otherRule].flatMap((matched) =>
+function claimsOf(args: Json, { rule, otherRules = [] }: Verdict): Claim[] {
+  return [rule, ...otherRules].flatMap((matched) =>
     (matched?.quota ?? []).map((quota): Claim => {
       const { max, sum, per, period, ledger } = quota;
       const policy = matched?.name as string;

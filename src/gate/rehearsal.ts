@@ -12,7 +12,7 @@ export class Rehearsal extends Journal {
     this.close();
   }
 
-  override async once<R extends Result>(at: string, digest: string, work: () => Promise<R>): Promise<R> {
+  override async once<R extends Result>(at: string, digest: string, work: () => Promise<R | undefined>): Promise<R> {
     const known = this.history.positions.get(at);
     this.reached.add(at);
     if (known?.result || (known?.digest ?? digest) !== digest) return super.once(at, digest, work);

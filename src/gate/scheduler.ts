@@ -10,6 +10,7 @@ export class Scheduler {
   readonly #watchers: { needsParked: boolean; notify(): void }[] = [];
   #working = 0;
   #parked = 0;
+  #holds = 0;
   #isScheduled = false;
 
   /** Resolves when the result numbered `seq` is the earliest that is still to be delivered. */
@@ -26,6 +27,17 @@ export class Scheduler {
       return await task();
     } finally {
       this.#working--;
+      this.#schedule();
+    }
+  }
+
+  /** Nothing is delivered while `task` runs. */
+  async hold<T>(task: () => Promise<T>): Promise<T> {
+    this.#holds++;
+    try {
+      return await task();
+    } finally {
+      this.#holds--;
       this.#schedule();
     }
   }
@@ -69,6 +81,7 @@ export class Scheduler {
     this.#isScheduled = true;
     setImmediate(() => {
       this.#isScheduled = false;
+      if (this.#holds > 0) return;
       const next = this.#ready.pop();
       if (next) {
         next.deliver();

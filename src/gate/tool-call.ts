@@ -2,18 +2,22 @@
 import { type Declaration, declare, stricterDeclaration } from "../core/declaration.ts";
 import { messageOf } from "../core/errors.ts";
 import type { ToolResult } from "../core/events.ts";
+import { newHandle } from "../core/handle.ts";
 import type { JsonObject } from "../core/json.ts";
+import { has, join, LABELS, type Labels, NO_LABELS } from "../core/labels.ts";
 import { type Marks, UNMARKED } from "../core/marks.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { seekApproval } from "./approval.ts";
 import { limitReached } from "./budget.ts";
-import { isSteered, type LabelledCall } from "./call.ts";
+import { isSteered, type LabelledCall, labelsOf } from "./call.ts";
+import { runComposite } from "./composite.ts";
 import type { GateContext, Scope } from "./context.ts";
 import { Dispatch } from "./dispatch.ts";
+import type { Gate } from "./gate.ts";
 import type { Position } from "./history.ts";
 import { trustedInputs } from "./provenance.ts";
 import { chargesOf } from "./quota.ts";
-import type { Classification } from "./tool.ts";
+import type { Classification, CompositeTool } from "./tool.ts";
 import { held, refused } from "./tool-result.ts";
 import { decide, type RunFacts, stricterVerdict, type Verdict } from "./verdict.ts";
 
@@ -25,6 +29,8 @@ export interface ToolRequest {
   args: JsonObject;
   /** Labels on the arguments, beyond the scope's. */
   marks?: Marks;
+  /** A model wrote the arguments, so the handles in them count. A workflow's values are never expanded. */
+  takesHandles?: boolean;
   /** Set when the caller's arguments could not even be read. */
   malformed?: string;
 }
@@ -37,13 +43,25 @@ export class ToolCall {
   readonly #call: LabelledCall;
   readonly #classification: Classification;
   readonly #dispatch: Dispatch;
+  /** The labels of the handles in the arguments. */
+  readonly #brought: Labels;
 
-  constructor(gate: GateContext, scope: Scope, at: string, request: ToolRequest) {
+  constructor(gate: GateContext, scope: Scope, at: string, given: ToolRequest) {
+    const { offer, tool } = scope.tools.get(given.tool) ?? {};
+    const expanded = given.takesHandles && !tool?.isVerbatim && gate.journal.history.handles.expand(given.args);
+    const request = expanded
+      ? {
+          ...given,
+          args: expanded.value as JsonObject,
+          marks: expanded.marks,
+          malformed: given.malformed ?? expanded.problem,
+        }
+      : given;
     this.#gate = gate;
     this.#scope = scope;
     this.#at = at;
     this.#request = request;
-    const { offer, tool } = scope.tools.get(request.tool) ?? {};
+    this.#brought = expanded ? expanded.marks.all : NO_LABELS;
     const declared = offer ? stricterDeclaration(offer.declaration, (tool ?? offer).declaration) : declare();
     this.#classification = tool?.classify?.(request.args) ?? {};
     this.#call = {
@@ -54,23 +72,39 @@ export class ToolCall {
       note: this.#classification.note,
       inputSchema: offer?.inputSchema ?? {},
       caller: scope.caller,
+      delegators: scope.delegation?.callers,
       scope: scope.labels,
       marks: request.marks ?? UNMARKED,
     };
     this.#dispatch = new Dispatch(gate, scope, at, this.#call);
   }
 
-  async perform(digest: string): Promise<ToolResult> {
-    const { journal } = this.#gate;
-    if (!journal.history.positions.has(this.#at)) this.#enter(digest);
+  /** Gives no result for a composite tool that has been let through. `compose` goes on from there. */
+  async perform(digest: string): Promise<ToolResult | undefined> {
+    const { tool } = this.#scope.tools.get(this.#call.tool) ?? {};
+    if (!this.#gate.journal.history.positions.has(this.#at)) this.#enter(digest);
     for (;;) {
       const result = (await this.#dispatch.settleEarlierAttempt()) ?? (await this.#attempt());
-      if (!result) continue;
-      for (const { opened } of Object.values(this.#position().waits).filter(Boolean)) {
-        journal.decide(opened.wait.id, { kind: "withdrawn" });
-      }
-      return result;
+      if (result) return this.#finish(result);
+      if (tool && "compose" in tool && this.#position().intent) return undefined;
     }
+  }
+
+  async compose(tool: CompositeTool, gate: Gate): Promise<ToolResult> {
+    const inside = { gate, scope: { ...this.#scope, labels: labelsOf(this.#call) }, at: this.#at };
+    return this.#finish(await runComposite(this.#gate, tool, this.#call.args, inside));
+  }
+
+  /** A result may quote the arguments, so a caller that has kept clear of untrusted text by a handle gets another. */
+  #finish(result: ToolResult): ToolResult {
+    this.#gate.journal.withdraw(this.#at);
+    const keepsClear = has(this.#brought, "untrusted") && !has(this.#scope.labels, "untrusted");
+    const wantsSeal = this.#request.takesHandles && (this.#classification.isSealed || keepsClear);
+    if (wantsSeal && result.outcome.status === "ok") Object.assign(result, { handle: newHandle(), sealed: true });
+    // What is sealed may be used in another scope, so the labels of this one go with it.
+    const carries = join(result.carries ?? NO_LABELS, this.#brought, result.sealed ? labelsOf(this.#call) : NO_LABELS);
+    result.carries = LABELS.some((label) => has(carries, label)) ? carries : undefined;
+    return result;
   }
 
   #enter(digest: string): void {
@@ -84,10 +118,11 @@ export class ToolCall {
         `: the same call to ${tool} keeps being made, with nothing new`,
       );
     }
-    journal.note({ type: "tool.requested", at: this.#at, digest, caller, tool, args, steered: isSteered(this.#call) });
+    const [steered, tainted] = [isSteered(this.#call), has(this.#brought, "untrusted") || undefined];
+    journal.note({ type: "tool.requested", at: this.#at, digest, caller, tool, args, steered, tainted });
   }
 
-  /** Gives no result when the call has to be looked at again: it became uncertain, or was not sent after all. */
+  /** Gives no result when the call has to be looked at again: it became uncertain, was not sent, or is composite. */
   async #attempt(): Promise<ToolResult | undefined> {
     const { grants, quotas, slots, lane } = this.#gate;
     const { tool } = this.#scope.tools.get(this.#call.tool) ?? {};

@@ -4,14 +4,18 @@ import type { Declaration } from "../core/declaration.ts";
 import { messageOf } from "../core/errors.ts";
 import type { ToolResult } from "../core/events.ts";
 import { anyCovers } from "../core/fields.ts";
+import { newHandle } from "../core/handle.ts";
 import { asText, isDeeperThan, type Json, leavesOf, toJson } from "../core/json.ts";
 import { capped } from "../core/printable.ts";
 import { showSize } from "../core/size.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import { Carrying } from "./carrying.ts";
 import { type KeepFile, WithFiles } from "./with-files.ts";
 
 /** For a result's value, and again for all of its files. */
 const MAX_RESULT_BYTES = 16 * 2 ** 20;
+/** A longer result gets a handle, so that a model can be shown a part of it and read on. */
+export const LONG_RESULT_BYTES = 1000;
 const MAX_FILES = 100;
 const MEDIA_TYPE = /^[\w.+-]{1,64}\/[\w.+-]{1,128}$/;
 const MAX_ERROR_LENGTH = 4000;
@@ -34,11 +38,15 @@ export function failed(at: string, error: unknown, { returns }: Declaration, red
 }
 
 export function succeeded(at: string, raw: unknown, declaration: Declaration, redactor: Redactor): ToolResult {
+  if (raw instanceof Carrying) {
+    return { ...succeeded(at, raw.value, { ...declaration, returns: [] }, redactor), carries: raw.labels };
+  }
   const { effect, returns, trusted } = declaration;
   const files: NewArtifact[] = [];
   const whole = recordable(raw instanceof WithFiles ? raw.build(keeper(files, redactor)) : raw);
   // A part of a result would pass for the whole. A call that has changed something must still not seem to have failed.
-  if (Buffer.byteLength(asText(whole)) > MAX_RESULT_BYTES) {
+  const size = Buffer.byteLength(asText(whole));
+  if (size > MAX_RESULT_BYTES) {
     const problem = `larger than ${showSize(MAX_RESULT_BYTES)}, and was not kept.`;
     return effect === "act" || effect === "stage"
       ? succeeded(at, `The call succeeded, but its result is ${problem}`, { ...declaration, trusted: [] }, redactor)
@@ -53,6 +61,7 @@ export function succeeded(at: string, raw: unknown, declaration: Declaration, re
     labels: returns.filter((label) => label !== "untrusted" || !isSpared),
     trusted: trusted.length > 0 ? trusted : undefined,
     files: files.length > 0 ? files : undefined,
+    handle: size > LONG_RESULT_BYTES ? newHandle() : undefined,
   };
 }
 

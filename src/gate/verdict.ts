@@ -18,8 +18,8 @@ export interface Verdict {
   action: (typeof ACTIONS)[number];
   reason: string;
   rule?: Rule;
-  /** The policy that matched under the run's other configuration. Its quota binds too. */
-  otherRule?: Rule;
+  /** Policies that matched under the run's other configuration, or for a delegator. Their quotas bind too. */
+  otherRules?: readonly (Rule | undefined)[];
   /** What the call takes from quotas if it is made. */
   claims?: readonly Claim[];
   /** The question is not about where the call goes, so allowing its destinations for good does not answer it. */
@@ -35,12 +35,15 @@ export interface RunFacts {
 }
 
 export function decide(call: LabelledCall, rules: readonly Rule[], run: RunFacts): Verdict {
-  return applyFlowRule(call, applyPolicies(call, rules, run), run);
+  const own = applyFlowRule(call, applyPolicies(call, rules, run), run);
+  // What the operator has forbidden one agent by name, it cannot have another do for it.
+  const above = (call.delegators ?? []).map((caller) => applyPolicies({ ...call, caller }, rules, run));
+  return above.filter(({ rule }) => rule?.caller).reduce(stricterVerdict, own);
 }
 
 export function stricterVerdict(a: Verdict, b: Verdict): Verdict {
   const [stricter, other] = ACTIONS.indexOf(b.action) > ACTIONS.indexOf(a.action) ? [b, a] : [a, b];
-  return { ...stricter, otherRule: other.rule };
+  return { ...stricter, otherRules: [other.rule, ...(a.otherRules ?? []), ...(b.otherRules ?? [])] };
 }
 
 const SAYS = { allow: "allows this", ask: "asks about this", shadow: "holds this back", deny: "denies this" };

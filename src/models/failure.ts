@@ -13,6 +13,9 @@ import { Unreachable } from "../net/dialer.ts";
 /** Past this, a fallback model or a failure serves better than a run that sits still. */
 const LONGEST_WAIT_MS = 120_000;
 const PASSING_STATUSES = [408, 409, 425, 429];
+/** No two providers say this alike, and most give it no code of its own. */
+const TOO_LONG =
+  /context[ _](length|window|size|limit)|(prompt|input) is too long|input token count.*exceeds|prompt length/i;
 
 export interface Diagnosis {
   failure: ModelFailure;
@@ -40,10 +43,9 @@ export function diagnose(error: unknown): Diagnosis {
   } = APICallError.isInstance(error) ? error : {};
   if (status < 400) {
     const detail = isObject(error) && !(error instanceof Error) ? (error.message ?? JSON.stringify(error)) : error;
-    return {
-      failure: { message: messageOf(findCause(error, NoReply) ?? detail), retryAt: Date.now() },
-      billable: true,
-    };
+    const message = messageOf(findCause(error, NoReply) ?? detail);
+    if (TOO_LONG.test(message)) return { failure: { message, isTooLong: true }, billable: false };
+    return { failure: { message, retryAt: Date.now() }, billable: true };
   }
 
   // An SDK that does not know the shape of an error's body gives no message, or only the name of the status.
@@ -52,6 +54,8 @@ export function diagnose(error: unknown): Diagnosis {
   const wait = retryAfter(responseHeaders);
   const failure = (): ModelFailure => {
     if (status === 401 || status === 403) return { message: `${message} (check the model's key)` };
+    const isTooLong = status === 413 || (status !== 429 && TOO_LONG.test(`${message} ${responseBody}`));
+    if (isTooLong) return { message, isTooLong };
     if (status < 500 && !PASSING_STATUSES.includes(status)) return { message };
     if (wait > LONGEST_WAIT_MS) return { message: `${message} (it asks for a wait of ${showDuration(wait)})` };
     return { message, retryAt: Date.now() + wait };

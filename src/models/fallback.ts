@@ -1,3 +1,4 @@
+import type { ModelConfig } from "../config/schema.ts";
 import { CordonError } from "../core/errors.ts";
 import type { ModelOutcome } from "../core/messages.ts";
 import { shorten } from "../core/printable.ts";
@@ -6,7 +7,20 @@ import type { Gate } from "../gate/gate.ts";
 import type { Model, ModelRequest } from "../gate/model.ts";
 
 /** A model and those that it falls back to, in order. */
-export type ModelChain = readonly { model: Model; retries: number }[];
+export type ModelChain = readonly { model: Model; retries: number; room: number }[];
+
+const USUAL_WINDOW = 128_000;
+
+/** `room` is the tokens that a request may have: the window, less the reply and a margin for the estimate. */
+export function linkOf(config: ModelConfig, model: Model): ModelChain[number] {
+  // A script keeps its place by counting its replies, and would lose it in a compaction.
+  const window = config.context_window ?? (config.script ? Number.MAX_SAFE_INTEGER : USUAL_WINDOW);
+  const room = Math.floor(0.8 * (window - Math.min(config.max_output_tokens, window / 4)));
+  return { model, retries: config.retries, room };
+}
+
+/** A provider has said that a request does not fit its window. */
+export class TooLong extends Error {}
 
 export type Reply = Exclude<ModelOutcome, { failure: unknown }>;
 
@@ -20,6 +34,7 @@ export async function completeWithFallback(
   at: string,
   chain: ModelChain,
   request: ModelRequest,
+  canShrink = false,
 ): Promise<Reply> {
   const failures: string[] = [];
   let attempt = 0;
@@ -28,7 +43,8 @@ export async function completeWithFallback(
     for (let retry = 0; ; retry++) {
       const outcome = await gate.complete(scope, `${at}/model ${++attempt}`, { model, request, notBefore });
       if ("content" in outcome) return outcome;
-      const { message, retryAt } = outcome.failure;
+      const { message, retryAt, isTooLong } = outcome.failure;
+      if (isTooLong && canShrink) throw new TooLong(message);
       if (retryAt === undefined || retry === retries) {
         failures.push(`${model.name} failed${retry > 0 ? ` ${retry + 1} times` : ""}: ${shorten(message, 1000)}`);
         break;

@@ -116,7 +116,8 @@ export class RemoteModel implements gate.Model {
     if (this.#config.provider !== "openai-compatible" || sent < 3000 || counted > sent / 2) return undefined;
     return (
       `${this.name} counted less than half of the tokens that it was sent, so its server is probably cutting the ` +
-      "prompt to fit a small context window. Raise that: for Ollama, set OLLAMA_CONTEXT_LENGTH or num_ctx."
+      "prompt to fit a small context window. Raise that: for Ollama, set OLLAMA_CONTEXT_LENGTH or num_ctx. " +
+      "Then give the model the same context_window."
     );
   }
 }

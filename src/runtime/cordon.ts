@@ -12,7 +12,7 @@ import type { CustomTool } from "../tools/custom.ts";
 import type { Report } from "../workflow/check/report.ts";
 import { changesOf, tidyPaths, undoRun } from "./changes.ts";
 import { DEFAULT_CONFIG } from "./defaults.ts";
-import { anothersRun, frozenOf, type Origin } from "./frozen.ts";
+import { anothersRun, type Frozen, frozenOf, type Origin } from "./frozen.ts";
 import { type GcOptions, type GcReport, gc } from "./gc.ts";
 import { Home } from "./home.ts";
 import { planRun, programFor } from "./program.ts";
@@ -93,6 +93,11 @@ export class Cordon {
     // It can only be the store that failed. The run is then left to be resumed.
     settled.catch((error: Error) => process.emitWarning(error));
     return this.get(id);
+  }
+
+  /** @internal A run that only compacts a conversation, or offers its changes again. */
+  async chore(name: string, chore: Frozen["chore"], options: RunOptions): Promise<Run> {
+    return (await this.#begin(name, options, chore)).settled;
   }
 
   /** What `cordon check` finds in one agent or workflow, or in all. Nothing is run. */
@@ -215,9 +220,16 @@ export class Cordon {
     await this.#project.close();
   }
 
-  async #begin(name: string, options: RunOptions): Promise<Launched> {
+  async #begin(name: string, options: RunOptions, chore?: Frozen["chore"]): Promise<Launched> {
     checkOptions(options);
-    return this.#launch(() => planRun(this.#project, this.#origin, name, options), options);
+    const { conversation, idempotencyKey } = options;
+    return this.#launch(async () => {
+      const started = await planRun(this.#project, this.#origin, name, options, chore);
+      if (!conversation) return started;
+      // A request that is made again is given its run, and is not a further message.
+      if (await this.#home.store.runs.hasBegun(started.principal, idempotencyKey)) return { ...started, conversation };
+      return (await import("./conversations.ts")).placed(this.#home, started, conversation);
+    }, options);
   }
 
   async #launch(plan: () => Promise<RunStarted>, { signal, idempotencyKey }: RunOptions): Promise<Launched> {
@@ -285,7 +297,16 @@ export class Cordon {
 }
 
 function requestOf(started: RunStarted): string {
-  const { name, prompt, inputs, untrusted } = started;
+  const { name, prompt, inputs, untrusted, conversation, attachments = [] } = started;
   const { origin, isDryRun } = frozenOf(started);
-  return canonical([name, prompt, inputs, untrusted, origin.config, isDryRun]);
+  return canonical([
+    name,
+    prompt,
+    inputs,
+    untrusted,
+    conversation,
+    attachments.map(({ file }) => file.id),
+    origin.config,
+    isDryRun,
+  ]);
 }

@@ -2,6 +2,7 @@ import type { AgentConfig, Limits, ModelConfig, Policy } from "../config/schema.
 import type { WorkflowConfig } from "../config/workflows.ts";
 import { CordonError } from "../core/errors.ts";
 import type { RunStarted } from "../core/events.ts";
+import type { Labels } from "../core/labels.ts";
 import type { Legacy } from "../gate/inheritance.ts";
 import type { Undos } from "../workflow/undo.ts";
 import type { ChangeRules } from "../workspace/changes.ts";
@@ -24,6 +25,16 @@ export interface FrozenWorkspace extends ChangeRules, Pick<ViewOptions, "workspa
   views: string;
 }
 
+/** What a run takes over from the conversation so far. */
+export interface Past {
+  /** How many of the runs before it make up its history. Any before those have been compacted. */
+  runs: number;
+  /** Those of all that the conversation has read, which outlast compaction and erasure. */
+  labels: Labels;
+  /** The last call that had changed the view. */
+  staged?: string;
+}
+
 /** What a run keeps of its configuration. It is part of the stored format, and holds references, never secrets. */
 export interface Frozen {
   origin: Origin;
@@ -42,6 +53,10 @@ export interface Frozen {
   retentionMs: number | null;
   onAsk: "wait" | "deny";
   isDryRun: boolean;
+  /** For a run of a conversation. */
+  past?: Past;
+  /** It asks the model nothing, and only compacts its conversation or offers its changes. */
+  chore?: "compact" | "apply";
   /** For a retry. `reuse` has, by earlier run, the positions whose results it may take over. */
   retry?: Legacy & { reuse: Record<string, string[]> };
   /** For a compensation: what it runs in place of the workflow's steps, and the run that those undo. */

@@ -72,8 +72,8 @@ export class Home {
   }
 
   /** What a project needs of its home. */
-  services(): Pick<ProjectOptions, "redactor" | "vault"> & Places {
-    return { redactor: this.redactor, vault: (name) => this.store.vault.get(name), ...this.#places };
+  services(): Pick<ProjectOptions, "redactor" | "store"> & Places {
+    return { redactor: this.redactor, store: () => this.store, ...this.#places };
   }
 
   /** Records a new run and starts to drive it. `driving` is absent when the key had begun a run already. */

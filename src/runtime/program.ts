@@ -4,36 +4,44 @@ import { modelSecrets, serverSecrets } from "../config/secret-refs.ts";
 import type { RunStarted } from "../core/events.ts";
 import { canonical, toJson } from "../core/json.ts";
 import { VERSION } from "../core/version.ts";
-import { matchAny } from "../core/wildcard.ts";
 import { stricterLimits } from "../gate/budget.ts";
 import type { Grants } from "../gate/context.ts";
+import type { Gate } from "../gate/gate.ts";
 import { compileRules } from "../gate/rules.ts";
-import type { ModelChain } from "../models/fallback.ts";
+import { linkOf, type ModelChain } from "../models/fallback.ts";
+import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
-import { codeOf } from "./code.ts";
+import { codeOf, type Equipment } from "./code.ts";
 import type { Program } from "./driver.ts";
+import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf, type Origin } from "./frozen.ts";
 import type { Home } from "./home.ts";
 import type { Project } from "./project.ts";
 import { checkRequest, type RunOptions } from "./request.ts";
-import { isWorkflow, reachable, toolPatterns } from "./roster.ts";
-import { openView } from "./staging.ts";
+import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
+import { openView, takeOverView } from "./staging.ts";
 
 export async function planRun(
   project: Project,
   origin: Origin,
   name: string,
   options: RunOptions,
+  chore?: Frozen["chore"],
 ): Promise<RunStarted> {
   const frozen = await freeze(project, origin, name, options);
-  const request = await checkRequest(name, project.entry(name), options, project.secrets.redactor);
-  return { type: "run.started", engine: VERSION, ...request, frozen: toJson(frozen) };
+  const { principal = localUser() } = options;
+  const request = chore
+    ? { name, principal, prompt: "", inputs: {}, untrusted: { prompt: false, inputs: [] } }
+    : await checkRequest(name, project.entry(name), options, project.secrets.redactor);
+  return { type: "run.started", engine: VERSION, ...request, frozen: toJson({ ...frozen, chore }) };
 }
 
 export async function freeze(project: Project, origin: Origin, name: string, options: RunOptions): Promise<Frozen> {
   const { config, secrets } = project;
-  if (isWorkflow(project.entry(name))) await project.checkWorkflow(name);
   const { agents, workflows, models } = reachable(config, [name]);
+  const asTools = Object.values(agents).flatMap(({ tools, delegate }) => [...tools, ...delegate]);
+  if (isWorkflow(project.entry(name))) await project.checkWorkflow(name);
+  for (const tool of asTools) if (Object.hasOwn(workflows, tool)) await project.checkWorkflow(tool);
   const frozen: Frozen = {
     origin,
     workspace: {
@@ -78,30 +86,41 @@ export async function programFor(home: Home, project: Project, started: RunStart
 
   const inheritance = frozen.retry && (await (await import("./recovery/inherit.ts")).inheritanceOf(home, frozen.retry));
 
+  const earlier = frozen.past && (await (await import("./conversations.ts")).earlierOf(home, started));
+
   let services: ToolServices | undefined;
   return {
     grants,
     run(gate) {
-      services = project.toolServices(openView(gate.run, started, project.hide()));
-      const tools = toolbox.select(patterns, services);
-      return code(gate, {
-        models,
-        inheritance,
-        view: services.view,
-        protect: project.ownFiles(),
-        granted: (caller, tool) =>
-          matchAny(project.toolPatterns.get(caller) ?? [], tool) ? tools.get(tool) : undefined,
-        async offers(signal) {
-          const { offers, withheld } = await toolbox.offers(patterns, tools.values(), signal);
-          for (const why of withheld) gate.warn(why);
-          return offers;
-        },
-      });
+      takeOverView(gate.run, started);
+      const view = openView(gate.run, started, project.hide());
+      const equip = (runChild: RunChild): Equipment => {
+        services = project.toolServices(view, runChild);
+        return equipmentOf(project, patterns, services, gate);
+      };
+      return code(gate, { models, inheritance, earlier, view, protect: project.ownFiles(), equip });
     },
     async close(hasEnded) {
       const { view, shell } = services ?? {};
-      await view?.exclusive(() => view.stage.sweep(hasEnded)).catch(() => undefined);
+      // A conversation's next run has a use for what only further commands need.
+      await view?.exclusive(() => view.stage.sweep(hasEnded && !view.conversation)).catch(() => undefined);
       shell?.close();
+    },
+  };
+}
+
+function equipmentOf(project: Project, patterns: readonly string[], services: ToolServices, gate: Gate): Equipment {
+  const { toolbox, config, toolPatterns } = project;
+  const tools = toolbox.select(patterns, services);
+  return {
+    granted(caller, name, isToCall) {
+      const [tool, own] = [tools.get(name), (isToCall && config.agents[caller]?.tools) || toolPatterns.get(caller)];
+      return tool && isAmong(own ?? [], tool) ? tool : undefined;
+    },
+    async offers(signal) {
+      const { offers, withheld } = await toolbox.offers(patterns, tools.values(), signal);
+      for (const why of withheld) gate.warn(why);
+      return offers;
     },
   };
 }
@@ -112,7 +131,7 @@ function allPatterns(frozen: Frozen): string[] {
 
 async function modelsFor(project: Project, { models }: Frozen): Promise<Map<string, ModelChain>> {
   const chains = Object.entries(models).map(async ([name, configs]) => {
-    const chain = configs.map(async (config) => ({ model: await project.model(config), retries: config.retries }));
+    const chain = configs.map(async (config) => linkOf(config, await project.model(config)));
     return [name, await Promise.all(chain)] as const;
   });
   return new Map(await Promise.all(chains));

@@ -20,6 +20,8 @@ import { runOperatorCommand } from "../sandbox/operator-command.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { Secrets } from "../secrets/secrets.ts";
+import type { Store } from "../store/store.ts";
+import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import { Shell } from "../tools/shell/shell.ts";
@@ -32,7 +34,7 @@ export interface ProjectOptions {
   cwd: string;
   env: Environment;
   redactor: Redactor;
-  vault(name: string): Promise<string | undefined>;
+  store(): Store;
   tools?: Readonly<Record<string, CustomTool>>;
   /** Files and directories that no tool may see, beside those that the configuration names. */
   hidden: readonly string[];
@@ -58,7 +60,7 @@ export class Project {
   #sandbox: Promise<Sandbox> | undefined;
 
   private constructor(loaded: LoadedConfig, rules: readonly Rule[], options: ProjectOptions) {
-    const { env, vault, redactor } = options;
+    const { env, store, redactor } = options;
     const { proxy, proxy_auth, no_proxy, ca } = loaded.config.net;
     this.loaded = loaded;
     this.config = loaded.config;
@@ -66,7 +68,7 @@ export class Project {
     this.rules = rules;
     this.toolPatterns = toolPatterns(loaded.config);
     const command = (argv: readonly string[]): Promise<string> => runOperatorCommand(argv, loaded.directory, env);
-    this.secrets = new Secrets({ env, vault, command }, redactor);
+    this.secrets = new Secrets({ env, vault: async (name) => store().vault.get(name), command }, redactor);
     const credentials = async (): Promise<string | undefined> => proxy_auth && this.secrets.reveal(proxy_auth);
     this.#net = new Net({
       proxy: proxy ? { url: proxy, except: no_proxy, credentials } : undefined,
@@ -174,13 +176,17 @@ export class Project {
     return [...files.keys(), lockPath, ...programs.filter((path) => attempt(() => statSync(path).isFile()))];
   }
 
-  toolServices(view: View): ToolServices {
-    const { web, sandbox } = this.config;
+  toolServices(view: View, runChild: RunChild): ToolServices {
+    const { config } = this;
     return {
       view,
-      shell: new Shell(view, sandbox, () => this.sandbox(), this.egress),
+      runChild,
+      config,
+      hidden: this.hiddenPaths(),
+      store: this.options.store,
+      model: (entry) => this.model(entry),
+      shell: new Shell(view, config.sandbox, () => this.sandbox(), this.egress),
       ...this.#outside,
-      search: web.search,
       redactor: this.options.redactor,
     };
   }

@@ -2,6 +2,9 @@
 import type { AgentConfig, Config } from "../config/schema.ts";
 import type { Step } from "../config/steps.ts";
 import { toolsNamedBy, type WorkflowConfig, walk } from "../config/workflows.ts";
+import { matchAny } from "../core/wildcard.ts";
+import type { Offer } from "../gate/tool.ts";
+import { NAMED_CHILD } from "../tools/agent/named.ts";
 import type { Frozen } from "./frozen.ts";
 
 export type Roster = Pick<Config, "agents" | "workflows">;
@@ -13,6 +16,11 @@ export function findIn({ agents, workflows }: Roster, name: string): AgentConfig
 
 export function isWorkflow(entry: AgentConfig | WorkflowConfig): entry is WorkflowConfig {
   return "steps" in entry;
+}
+
+/** Whether it is an agent that takes turns with its model, and does not follow steps. */
+export function converses(entry: AgentConfig | WorkflowConfig): boolean {
+  return !isWorkflow(entry) && entry.mode === "loop";
 }
 
 /** Those that `names` lead to, and the models that they use. */
@@ -29,6 +37,7 @@ export function reachable(all: Roster, names: readonly string[]): Roster & { mod
     } else {
       found.agents[name] = entry;
       models.add(entry.model);
+      for (const other of [...entry.tools, ...entry.delegate]) queue.add(other);
     }
   }
   return { ...found, models: [...models] };
@@ -47,7 +56,12 @@ export function inlineModels(steps: readonly Step[]): string[] {
   );
 }
 
-/** The names and patterns of each one's tools. */
+/** An agent or a workflow is granted as a tool only by its name. */
+export function isAmong(patterns: readonly string[], { name, identity }: Pick<Offer, "name" | "identity">): boolean {
+  return identity === NAMED_CHILD ? patterns.includes(name) : matchAny(patterns, name);
+}
+
+/** The names and patterns of each one's tools, with those that an agent has only to delegate. */
 export function toolPatterns({
   agents,
   workflows,
@@ -57,7 +71,7 @@ export function toolPatterns({
   const undoing = (name: string): Step[] =>
     bodies.filter((_, n) => list.some(({ caller, body }) => caller === name && body === n)).flat();
   return new Map([
-    ...Object.entries(agents).map(([name, { tools }]) => [name, tools] as const),
+    ...Object.entries(agents).map(([name, { tools, delegate }]): [string, string[]] => [name, [...tools, ...delegate]]),
     ...Object.entries(workflows).map(
       ([name, { steps }]) => [name, toolsNamedBy([...steps, ...undoing(name)])] as const,
     ),

@@ -9,6 +9,7 @@ import type { Scope } from "../gate/context.ts";
 import type { Gate } from "../gate/gate.ts";
 import { fsApply } from "../tools/fs/apply.ts";
 import { type ChangeRules, type Changes, findChanges, type LeftOut } from "../workspace/changes.ts";
+import { Stage } from "../workspace/stage.ts";
 import { realOrSame } from "../workspace/tree.ts";
 import { View, type ViewOptions } from "../workspace/view.ts";
 import { frozenOf } from "./frozen.ts";
@@ -22,9 +23,16 @@ export function openView(run: string, started: RunStarted, now: ViewOptions["hid
   return new View({
     workspace,
     since,
+    conversation: started.conversation,
     directory: join(realOrSame(views), run),
     hide: { lists: [...hide.lists, ...now.lists], paths: [...hide.paths, ...now.paths] },
   });
+}
+
+/** A run of a conversation goes on with the view of the one before. */
+export function takeOverView(run: string, started: RunStarted): void {
+  const views = realOrSame(frozenOf(started).workspace.views);
+  if (started.conversation && started.follows) Stage.takeOver(join(views, started.follows), join(views, run));
 }
 
 /** Offers what the run has changed to the gate, as one call. The view is kept, whatever the answer. */

@@ -6,32 +6,54 @@ import { CordonError, messageOf } from "../core/errors.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { matchAny, matchWildcard } from "../core/wildcard.ts";
 import type { Offer, Tool } from "../gate/tool.ts";
-import { BUILTINS, RESERVED_FAMILIES, type ToolServices } from "../tools/builtins.ts";
+import { MANNER } from "../tools/agent/child.ts";
+import { namedChild } from "../tools/agent/named.ts";
+import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
+import { builtins, type Makers, RESERVED_FAMILIES, type ToolServices } from "../tools/builtins.ts";
 import { type CustomTool, customTool } from "../tools/custom.ts";
+import { HANDLE_READ } from "../tools/handle/read.ts";
 import { McpServer } from "../tools/mcp/server.ts";
 import type { ServerServices } from "../tools/mcp/services.ts";
+import { TOOL_SEARCH } from "../tools/tool/search.ts";
+import { findIn } from "./roster.ts";
+
+/** Tools that a policy can name, and that no agent lists: Cordon offers them when they are needed. */
+const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 
 /** Every tool that one configuration can offer: built in, from the lock, or from the program. */
 export class Toolbox {
   readonly servers: readonly McpServer[];
   readonly #loaded: LoadedConfig;
-  readonly #tools = new Map<string, Tool>();
+  readonly #builtins: Makers;
+  readonly #makers: Map<string, Makers[string]>;
+  /** The agents and workflows that some agent lists as tools. */
+  readonly #children = new Set<string>();
+  readonly #clashes = new Set<string>();
 
   constructor(custom: Readonly<Record<string, CustomTool>>, services: ServerServices) {
     const { loaded, net } = services;
-    const { mcp, web } = loaded.config;
+    const { mcp, web, agents } = loaded.config;
     this.#loaded = loaded;
+    this.#builtins = builtins(loaded.config);
+    this.#makers = new Map(Object.entries(this.#builtins));
     this.servers = Object.entries(mcp).map(([name, config]) => new McpServer(name, config, services));
-    for (const tool of this.servers.flatMap((server) => server.tools())) this.#tools.set(tool.name, tool);
+    for (const tool of this.servers.flatMap((server) => server.tools())) this.#makers.set(tool.name, () => tool);
     for (const [name, definition] of Object.entries(custom)) {
-      if ([...this.names(), APPLY].includes(name))
+      if ([...this.names(), ...UNLISTED].includes(name))
         throw new CordonError("config", `There is already a tool called "${name}".`);
-      this.#tools.set(name, customTool(name, definition, net, web.hosts));
+      const tool = customTool(name, definition, net, web.hosts);
+      this.#makers.set(name, () => tool);
+    }
+    for (const name of new Set(Object.values(agents).flatMap(({ tools, delegate }) => [...tools, ...delegate]))) {
+      const entry = findIn(loaded.config, name);
+      if (!entry) continue;
+      (this.#makers.has(name) ? this.#clashes : this.#children).add(name);
+      this.#makers.set(name, ({ runChild }) => namedChild(name, entry, runChild));
     }
   }
 
   names(): string[] {
-    return [...Object.keys(BUILTINS), ...this.#tools.keys()];
+    return [...this.#makers.keys()];
   }
 
   /** A server that is not locked has no tools to match yet, so its name counts too. */
@@ -44,8 +66,9 @@ export class Toolbox {
   }
 
   select(patterns: readonly string[], services: ToolServices): Map<string, Tool> {
-    const names = this.names().filter((name) => matchAny(patterns, name) && !this.#lacks(name));
-    return new Map(names.map((name) => [name, this.#tools.get(name) ?? (BUILTINS[name]?.(services) as Tool)]));
+    const isWanted = (name: string): boolean =>
+      this.#children.has(name) ? patterns.includes(name) : matchAny(patterns, name) && !this.#lacks(name);
+    return new Map([...this.#makers].filter(([name]) => isWanted(name)).map(([name, make]) => [name, make(services)]));
   }
 
   /** Asks each server whether it still offers what was locked. A tool that has changed, or cannot work, is withheld. */
@@ -53,12 +76,14 @@ export class Toolbox {
     const changes = (await Promise.all(this.serversFor(patterns).map((server) => server.changes()))).flat();
     const changed = new Map(changes);
     const found: Offers = { offers: [], withheld: [] };
-    for (const { name, description, inputSchema, declaration, identity, prepare } of tools) {
-      const isReady = Object.hasOwn(BUILTINS, name) ? prepare?.(signal) : undefined;
+    for (const tool of tools) {
+      const { name, description, inputSchema, declaration, identity, instructions, mayRunInBackground, prepare } = tool;
+      const isReady = Object.hasOwn(this.#builtins, name) ? prepare?.(signal) : undefined;
       const change =
         changed.get(name) ?? (await isReady?.catch((error: unknown) => `${name} is withheld. ${messageOf(error)}`));
       if (change) found.withheld.push(change);
-      else found.offers.push({ name, description, inputSchema, declaration, identity });
+      else
+        found.offers.push({ name, description, inputSchema, declaration, identity, instructions, mayRunInBackground });
     }
     return found;
   }
@@ -69,30 +94,39 @@ export class Toolbox {
     const unlocked = this.servers.filter((server) => !server.locked);
     const unknown = (path: Problem["path"], who: string, patterns: readonly string[]): Problem[] =>
       patterns.flatMap((pattern, i) => {
-        const isKnown = [...this.names(), ...(path[0] === "policies" ? [APPLY] : [])].some((name) =>
+        const isKnown = [...this.names(), ...(path[0] === "policies" ? UNLISTED : [])].some((name) =>
           matchWildcard(pattern, name),
         );
         if (isKnown || this.serversFor([pattern]).some((server) => unlocked.includes(server))) return [];
-        const hint = didYouMean(pattern, [...this.names(), ...this.servers.map(({ name }) => `${name}.*`)]);
+        const hint = didYouMean(pattern, [
+          ...this.names(),
+          ...Object.keys({ ...agents, ...workflows }),
+          ...this.servers.map(({ name }) => `${name}.*`),
+        ]);
         return [{ path: [...path, i], message: `${who} "${pattern}", which no server offers.${hint}` }];
       });
     return [
       ...this.servers.flatMap((server) => this.#serverProblems(server)),
-      ...Object.entries(agents).flatMap(([name, a]) =>
-        unknown(["agents", name, "tools"], `agent "${name}" lists`, a.tools),
-      ),
-      ...Object.entries(agents).flatMap(([name, { tools }]) =>
-        tools.flatMap((tool, i) => {
-          const message = `agent "${name}" lists "${tool}", which needs ${this.#lacks(tool)}.`;
-          return this.#lacks(tool) ? [{ path: ["agents", name, "tools", i], message }] : [];
-        }),
+      ...Object.entries(agents).flatMap(([name, agent]) =>
+        (["tools", "delegate"] as const).flatMap((key) => [
+          ...unknown(["agents", name, key], `agent "${name}" lists`, agent[key]),
+          ...agent[key].flatMap((tool, i) => {
+            const why = this.#whyUnusable(tool);
+            return why
+              ? [{ path: ["agents", name, key, i], message: `agent "${name}" lists "${tool}", which ${why}.` }]
+              : [];
+          }),
+        ]),
       ),
       ...walkAll(workflows).flatMap(({ step, path, workflow }) => {
         if (step.kind !== "tool") return [];
         const [at, who] = [[...path, "tool"], `workflow "${workflow}" calls`];
+        const isChild = step.tool === AGENT_SPAWN || this.#children.has(step.tool);
         const why = step.tool.includes("*")
           ? "is a pattern"
-          : this.#lacks(step.tool) && `needs ${this.#lacks(step.tool)}`;
+          : isChild
+            ? "is a tool for agents. Use an `agent` or a `workflow` step"
+            : this.#whyUnusable(step.tool);
         return why ? [{ path: at, message: `${who} "${step.tool}", which ${why}.` }] : unknown(at, who, [step.tool]);
       }),
       // A misspelt name in a rule that denies would leave the real tool uncovered.
@@ -104,6 +138,14 @@ export class Toolbox {
 
   async close(): Promise<void> {
     await Promise.all(this.servers.map((server) => server.close()));
+  }
+
+  #whyUnusable(tool: string): string | undefined {
+    if (this.#clashes.has(tool)) return "is the name of a tool, and of an agent or a workflow too. Rename one";
+    const { inputs = {} } = (this.#children.has(tool) && findIn(this.#loaded.config, tool)) || {};
+    const taken = Object.keys(MANNER).find((option) => Object.hasOwn(inputs, option));
+    if (taken) return `has an input called "${taken}". As a tool, it has an option of that name, so rename the input`;
+    return this.#lacks(tool) && `needs ${this.#lacks(tool)}`;
   }
 
   /** What a built-in tool needs and the configuration does not have. Patterns pass such a tool over. */

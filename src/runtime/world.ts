@@ -27,7 +27,10 @@ export async function worldOf(project: Project): Promise<GovernedWorld> {
   const declared = unlocked.flatMap((server) =>
     Object.entries(server.config.tools).map(([name, given]) => standIn(`${server.name}.${name}`, given)),
   );
-  const offered = toolbox.select(["*"], project.toolServices(view));
+  const offered = toolbox.select(
+    toolbox.names(),
+    project.toolServices(view, async () => undefined),
+  );
   return {
     agents: config.agents,
     workflows: config.workflows,

@@ -24,7 +24,8 @@ export const MIGRATIONS: readonly string[] = [
   ) WITHOUT ROWID;
 
   -- Status and usage are what the journal says, kept here so that a listing reads no journal.
-  -- A run is followed by one retry or compensation at most, or two of them could each repeat the other's acts.
+  -- A run is followed by one retry or compensation at most, or two of them could each repeat the other's acts. So is
+  -- a run of a conversation, whose history is therefore one line.
   CREATE TABLE runs (
     id          TEXT PRIMARY KEY,
     number      INTEGER NOT NULL UNIQUE,
@@ -32,6 +33,7 @@ export const MIGRATIONS: readonly string[] = [
     principal   TEXT NOT NULL,
     request_key TEXT UNIQUE,
     follows     TEXT UNIQUE,
+    conversation TEXT,
     created_at  INTEGER NOT NULL,
     erased_at   INTEGER,
     status      TEXT NOT NULL,
@@ -46,6 +48,7 @@ export const MIGRATIONS: readonly string[] = [
     wake_at     INTEGER
   );
   CREATE INDEX runs_due ON runs (wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX runs_of_conversation ON runs (principal, conversation, number) WHERE conversation IS NOT NULL;
   CREATE INDEX runs_driven ON runs (id) WHERE driver IS NOT NULL;
 
   -- The data key of each run that is not erased. They are kept apart from rows that change with every commit.

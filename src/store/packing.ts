@@ -12,6 +12,9 @@ const TEXT = "text/plain";
 export type Packed = Exclude<Event, ToolResult> | (ToolResult & { stored?: ArtifactRef });
 
 export function pack(event: Event): { packed: Packed; artifacts: NewArtifact[] } {
+  if (event.type === "run.started") {
+    return { packed: event, artifacts: (event.attachments ?? []).map(({ file }) => file as NewArtifact) };
+  }
   if (event.type !== "tool.result" || !("value" in event.outcome)) return { packed: event, artifacts: [] };
   const { outcome } = event;
   const files = event.files?.filter((file) => file instanceof NewArtifact);
@@ -25,6 +28,11 @@ export function pack(event: Event): { packed: Packed; artifacts: NewArtifact[] }
 }
 
 export async function unpack(event: Recorded<Packed>, read: (id: string) => Promise<Buffer>): Promise<Recorded> {
+  if (event.type === "run.started") {
+    for (const attachment of event.attachments ?? []) {
+      attachment.file = new NewArtifact(await read(attachment.file.id), attachment.file.media_type);
+    }
+  }
   if (event.type !== "tool.result" || !event.stored) return event;
   const { stored, ...rest } = event;
   const text = (await read(stored.id)).toString();
@@ -33,6 +41,9 @@ export async function unpack(event: Recorded<Packed>, read: (id: string) => Prom
 }
 
 export function artifactsOf(event: Packed): Artifact[] {
+  if (event.type === "run.started") {
+    return (event.attachments ?? []).map(({ name, file }) => ({ ...file, kind: "file", at: `attachments/${name}` }));
+  }
   if (event.type !== "tool.result") return [];
   const { at, files = [], stored } = event;
   const listed = files.map((file): Artifact => ({ ...file, kind: "file", at }));

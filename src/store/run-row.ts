@@ -14,6 +14,7 @@ export interface RunRow extends Head {
   name: string;
   principal: string;
   follows: string | null;
+  conversation: string | null;
   created_at: number;
   erased_at: number | null;
   status: RunStatus;
@@ -98,7 +99,7 @@ export class StoredRun {
   /** The artifacts that these events refer to, each once. */
   artifactsIn(rows: readonly EventRow[]): Artifact[] {
     const found = new Map<string, Artifact>();
-    for (const row of rows.filter(({ types }) => types.includes("tool.result"))) {
+    for (const row of rows.filter(({ seq, types }) => seq === 1 || types.includes("tool.result"))) {
       for (const artifact of this.chain.open<Packed>(this.key, row).flatMap(artifactsOf)) {
         if (!found.has(artifact.id)) found.set(artifact.id, artifact);
       }
@@ -117,7 +118,8 @@ export class StoredRun {
     const events: Recorded[] = [];
     for (const row of rows) {
       for (const event of this.chain.open<Packed>(this.key, row)) {
-        if (event.seq >= from && event.seq <= to) events.push("stored" in event ? await unpack(event, read) : event);
+        if (event.seq < from || event.seq > to) continue;
+        events.push("stored" in event || "attachments" in event ? await unpack(event, read) : event);
       }
     }
     return events;

@@ -11,6 +11,7 @@ import { isStopped, recordInHome } from "./home-chain.ts";
 import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease } from "./lease.ts";
+import { pack } from "./packing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
 
@@ -37,9 +38,9 @@ export class Runs {
 
   /** Starts a journal and leases it to `driver`; or gives the id of the run that has its key, or its forerunner. */
   async create(started: RunStarted, driver: DriverId, idempotencyKey?: string): Promise<Lease | string> {
-    const { name, principal, follows = null } = started;
+    const { name, principal, follows = null, conversation = null } = started;
     const [id, key, now] = [newId("run"), newKey(), Date.now()];
-    const requestKey = idempotencyKey === undefined ? null : digestOf([principal, idempotencyKey]);
+    const requestKey = requestKeyOf(principal, idempotencyKey);
     const chain = this.#keys.chain(id);
     const first = chain.next(START, key, [entryOf(started, now)]);
 
@@ -54,22 +55,31 @@ export class Runs {
       if (earlier || (await isStopped(sql))) return earlier?.id;
       const erased = follows && (await sql.get<RunRow>("SELECT * FROM runs WHERE id = ? AND erased_at > 0", follows));
       if (erased) return erasedError(erased);
+      const latest = conversation === null ? undefined : await latestIn(sql, principal, conversation);
+      if (latest && latest.id !== follows)
+        return new CordonError("conflict", `${latest.id} has just begun in that conversation.`);
       const number = await recordInHome(sql, this.#keys, { type: "run.started", run: id, name, principal });
       await chain.insert(sql, first);
       await sql.run(
-        `INSERT INTO runs (id, number, name, principal, request_key, follows, created_at, status, usage,
+        `INSERT INTO runs (id, number, name, principal, request_key, follows, conversation, created_at, status, usage,
                            head_seq, head_hash, head_seal, driver, epoch, lease_until)
-         VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, 1, ?)`,
-        ...[id, number, name, principal, requestKey, follows, now, JSON.stringify(NO_USAGE)],
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, 1, ?)`,
+        ...[id, number, name, principal, requestKey, follows, conversation, now, JSON.stringify(NO_USAGE)],
         ...[first.seq, first.hash, chain.head(first).head_seal, JSON.stringify(driver), Date.now() + LEASE_MS],
       );
       await addRunKey(sql, id, wrapKey(master, id, key));
       const run = new StoredRun(this.#keys, await findRow(sql, id), key);
+      for (const artifact of pack(started).artifacts) await run.artifacts.put(sql, artifact);
       return new Lease(this.#database, this.#keys, run, chain.open<RunStarted>(key, first));
     });
     if (result instanceof CordonError) throw result;
     if (result) return result;
     throw new CordonError("stopped", "All runs in this home are stopped. `cordon stop --release` lifts that.");
+  }
+
+  async hasBegun(principal: string, idempotencyKey: string | undefined): Promise<boolean> {
+    const statement = "SELECT 1 FROM runs WHERE request_key = ?";
+    return !!(await this.#database.read((sql) => sql.get(statement, requestKeyOf(principal, idempotencyKey))));
   }
 
   /** Takes the lease, unless a live driver has it. */
@@ -163,6 +173,19 @@ export class Runs {
     return this.#database.read(async (sql) => (await this.#find(sql, id)).content(sql, found.id));
   }
 
+  /** The last run of one of a principal's conversations, unless that has been erased. */
+  async latestIn(principal: string, conversation: string): Promise<string | undefined> {
+    return (await this.#database.read((sql) => latestIn(sql, principal, conversation)))?.id;
+  }
+
+  /** The last run of each of a principal's conversations, newest first. */
+  async conversations(principal: string): Promise<string[]> {
+    const statement = `SELECT id FROM runs WHERE erased_at IS NULL AND number IN
+                       (SELECT MAX(number) FROM runs WHERE principal = ? AND conversation IS NOT NULL GROUP BY conversation)
+                       ORDER BY number DESC`;
+    return (await this.#database.read((sql) => sql.all<{ id: string }>(statement, principal))).map(({ id }) => id);
+  }
+
   /** The run that retries or compensates this one. */
   async follower(id: string): Promise<string | undefined> {
     const statement = "SELECT id FROM runs WHERE follows = ?";
@@ -204,7 +227,7 @@ export class Runs {
   }
 
   async #view(sql: Sql, row: RunRow): Promise<Run> {
-    const { id, name, status, end_seq, usage, created_at, erased_at, follows } = row;
+    const { id, name, status, end_seq, usage, created_at, erased_at, follows, conversation } = row;
     const run = await this.#unlessErased(sql, row);
     const ended = end_seq === null ? undefined : await run?.event<RunEnded>(sql, end_seq);
     const undecided = `SELECT seq FROM waits WHERE run = ?
@@ -218,8 +241,19 @@ export class Runs {
     const more = {
       ...(erased_at !== null && { erased_at: new Date(erased_at).toISOString() }),
       ...(follows && { follows }),
+      ...(conversation && { conversation }),
       ...(ended?.held && { held: ended.held }),
     };
     return { id, name, status, output, error, waiting, usage: JSON.parse(usage), started_at, ...more };
   }
+}
+
+async function latestIn(sql: Sql, principal: string, conversation: string): Promise<RunRow | undefined> {
+  const statement = "SELECT * FROM runs WHERE principal = ? AND conversation = ? ORDER BY number DESC LIMIT 1";
+  const row = await sql.get<RunRow>(statement, principal, conversation);
+  return row?.erased_at === null ? row : undefined;
+}
+
+function requestKeyOf(principal: string, idempotencyKey: string | undefined): string | null {
+  return idempotencyKey === undefined ? null : digestOf([principal, idempotencyKey]);
 }

@@ -1,14 +1,23 @@
+import type { Config, ModelConfig } from "../config/schema.ts";
 import type { SearchConfig } from "../config/search.ts";
+import type { Model } from "../gate/model.ts";
 import type { Tool } from "../gate/tool.ts";
 import type { Outside } from "../net/outside.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import type { Store } from "../store/store.ts";
 import type { View } from "../workspace/view.ts";
+import type { RunChild } from "./agent/child.ts";
+import { agentSpawn } from "./agent/spawn.ts";
+import { codeRun } from "./code/run.ts";
+import { coderTools } from "./coder/tools.ts";
 import { fsDelete, fsEdit, fsMove, fsWrite } from "./fs/change.ts";
 import { fsList } from "./fs/list.ts";
 import { fsRead } from "./fs/read.ts";
 import { fsSearch } from "./fs/search.ts";
+import { memoryTools } from "./memory/tools.ts";
 import { shellRun } from "./shell/run.ts";
 import type { Shell } from "./shell/shell.ts";
+import { todoWrite } from "./todo/write.ts";
 import { userAsk } from "./user/ask.ts";
 import { webFetch } from "./web/fetch.ts";
 import { webRequest } from "./web/request.ts";
@@ -17,12 +26,23 @@ import { webSearch } from "./web/search.ts";
 export interface ToolServices extends Outside {
   view: View;
   shell: Shell;
-  search: SearchConfig | undefined;
   redactor: Redactor;
+  config: Config;
+  /** Files and directories that no tool may see. */
+  hidden: readonly string[];
+  store(): Store;
+  model(config: ModelConfig): Promise<Model>;
+  runChild: RunChild;
 }
 
-/** A tool is built only for a run that is granted it. */
-export const BUILTINS: Readonly<Record<string, (services: ToolServices) => Tool>> = {
+/** By name. A tool is made only for a run that is granted it. */
+export type Makers = Readonly<Record<string, (services: ToolServices) => Tool>>;
+
+export function builtins(config: Config): Makers {
+  return { ...ALWAYS_THERE, ...memoryTools(config), ...coderTools(config) };
+}
+
+const ALWAYS_THERE: Makers = {
   "fs.read": ({ view, redactor }) => fsRead(view, (text) => redactor.text(text)),
   "fs.list": ({ view }) => fsList(view),
   "fs.search": ({ view, redactor }) => fsSearch(view, (text) => redactor.text(text)),
@@ -34,9 +54,26 @@ export const BUILTINS: Readonly<Record<string, (services: ToolServices) => Tool>
     shellRun(view, shell, credentials, (text) => redactor.text(text)),
   "web.fetch": ({ net, webHosts }) => webFetch(net, webHosts),
   "web.request": webRequest,
-  "web.search": (services) => webSearch(services, services.search as SearchConfig),
+  "web.search": (services) => webSearch(services, services.config.web.search as SearchConfig),
   "user.ask": userAsk,
+  "todo.write": todoWrite,
+  "agent.spawn": ({ runChild }) => agentSpawn(runChild),
+  "code.run": ({ config }) => codeRun(config.code),
 };
 
 /** No MCP server may take one of these names, so that none can pass for a built-in. */
-export const RESERVED_FAMILIES = ["fs", "web", "user", "shell", "code", "agent", "memory", "skill", "todo"];
+export const RESERVED_FAMILIES = [
+  "fs",
+  "web",
+  "user",
+  "shell",
+  "code",
+  "agent",
+  "memory",
+  "skill",
+  "todo",
+  "handle",
+  "tool",
+  "knowledge",
+  "coder",
+];

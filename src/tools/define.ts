@@ -2,29 +2,59 @@ import { z } from "zod";
 import { type Declaration, declare } from "../core/declaration.ts";
 import { showPath } from "../core/fields.ts";
 import { type JsonObject, type Path, toJson } from "../core/json.ts";
-import type { Tool, ToolContext } from "../gate/tool.ts";
+import type { Callable, CompositeTool, Inside, SimpleTool, ToolContext } from "../gate/tool.ts";
 
-type Hooks = Pick<Tool, "usesView" | "interrupted" | "classify" | "commandLine" | "prepare">;
+type Hooks = Pick<
+  Callable,
+  | "instructions"
+  | "mayRunInBackground"
+  | "isVerbatim"
+  | "usesView"
+  | "interrupted"
+  | "classify"
+  | "commandLine"
+  | "prepare"
+>;
 
-export interface ToolSpec<Input extends z.ZodType> extends Partial<Declaration>, Hooks {
+interface Spec<Input extends z.ZodType> extends Partial<Declaration>, Hooks {
   name: string;
   description: string;
   input: Input;
   identity?: string;
+}
+
+export interface ToolSpec<Input extends z.ZodType> extends Spec<Input> {
   timeoutMs: number | undefined;
   run(args: z.output<Input>, context: ToolContext): unknown;
 }
 
 /** A tool whose arguments are described by a zod schema. */
-export function defineTool<Input extends z.ZodType>(spec: ToolSpec<Input>): Tool {
-  const { name, description, input, identity = "", timeoutMs } = spec;
-  const { usesView, interrupted, classify, commandLine, prepare } = spec;
+export function defineTool<Input extends z.ZodType>(spec: ToolSpec<Input>): SimpleTool {
   return {
-    ...{ usesView, interrupted, classify, commandLine, prepare },
+    ...callable(spec),
+    timeoutMs: spec.timeoutMs,
+    run: async (args, context) => spec.run(await spec.input.parseAsync(args), context),
+  };
+}
+
+/** A tool that only makes other calls. It has no effect of its own, and may return whatever they do. */
+export function defineComposite<Input extends z.ZodType>(
+  spec: Spec<Input> & { compose(args: z.output<Input>, inside: Inside): Promise<unknown> },
+): CompositeTool {
+  return {
+    ...callable({ ...spec, effect: "read" }),
+    compose: async (args, inside) => spec.compose(spec.input.parse(args), inside),
+  };
+}
+
+function callable(spec: Spec<z.ZodType>): Callable {
+  const { name, description, input, identity = "", instructions, mayRunInBackground } = spec;
+  const { isVerbatim, usesView, interrupted, classify, commandLine, prepare } = spec;
+  return {
+    ...{ instructions, mayRunInBackground, isVerbatim, usesView, interrupted, classify, commandLine, prepare },
     name,
     description,
     identity,
-    timeoutMs,
     inputSchema: toJson(z.toJSONSchema(input, { io: "input", unrepresentable: "any" })) as JsonObject,
     declaration: declare(spec),
     async validate(args) {
@@ -33,6 +63,5 @@ export function defineTool<Input extends z.ZodType>(spec: ToolSpec<Input>): Tool
         .map(({ path, message }) => `${showPath(path as Path)}: ${message}`.replace(/^: /, ""))
         .join("; ");
     },
-    run: async (args, context) => spec.run(await input.parseAsync(args), context),
   };
 }

@@ -4,6 +4,7 @@ import type { SchemaCompiler } from "../config/json-schema.ts";
 import type { Kind, Step } from "../config/steps.ts";
 import { stepSegment } from "../config/workflows.ts";
 import { flat, type Marked, UNMARKED } from "../core/marks.ts";
+import { within } from "../core/position.ts";
 import { limitReached } from "../gate/budget.ts";
 import type { Gate } from "../gate/gate.ts";
 import { HELD, NeedsHeld, test } from "./evaluate.ts";
@@ -50,9 +51,12 @@ export class Interpreter implements Engine {
   readonly compile: SchemaCompiler;
   readonly templates = new Templates();
   readonly observer: Observer | undefined;
+  readonly #at: string;
   #count = 0;
 
-  constructor({ gate, cast, compile, observer }: EngineOptions) {
+  /** `at` is that of the call, for a workflow that an agent runs as a tool. */
+  constructor({ gate, cast, compile, observer }: EngineOptions, at = "") {
+    this.#at = at;
     this.gate = gate;
     this.cast = cast;
     this.compile = compile;
@@ -91,7 +95,7 @@ export class Interpreter implements Engine {
 
   #breathe(): Promise<null> {
     this.templates.work = 0;
-    return this.gate.fact(`breath ${this.#count}`, async () => null);
+    return this.gate.fact(within(this.#at, `breath ${this.#count}`), async () => null);
   }
 
   #passOver({ at, scope }: Frame, error: unknown): Marked {

@@ -1,15 +1,13 @@
 /** Where a step stands when it runs, and what it may do from there. */
-import { setMaxListeners } from "node:events";
 import type { Cast } from "../agent/cast.ts";
 import type { SchemaCompiler } from "../config/json-schema.ts";
 import type { Step } from "../config/steps.ts";
-import { onAbort } from "../core/abort.ts";
 import { CordonError, type ErrorCode } from "../core/errors.ts";
 import type { Json, JsonObject } from "../core/json.ts";
 import { join, type Labels, NO_LABELS } from "../core/labels.ts";
 import { type Marked, raised } from "../core/marks.ts";
 import { within } from "../core/position.ts";
-import { CutOff, type Scope } from "../gate/context.ts";
+import { type Cut, cuttableScope, type Scope } from "../gate/context.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Names, Templates } from "./templates.ts";
 
@@ -86,26 +84,9 @@ export function dependOn({ watchers }: Pick<Frame, "watchers">, labels: Labels):
   for (const watcher of watchers) watcher.labels = join(watcher.labels, labels);
 }
 
-/** Runs `work` in a frame that it can give up on, and that is given up on with its parent. */
-export async function cuttable<T>(
-  frame: Frame,
-  work: (inner: Frame, cut: (why: string, isUrgent?: boolean) => void) => Promise<T>,
-): Promise<T> {
-  const [all, urgent] = [new AbortController(), new AbortController()];
-  setMaxListeners(0, all.signal, urgent.signal);
-  const { scope } = frame;
-  const stops = [
-    onAbort(scope.signal, () => all.abort(scope.signal?.reason)),
-    onAbort(scope.urgent, () => urgent.abort(scope.urgent?.reason)),
-  ];
-  try {
-    return await work({ ...frame, scope: { ...scope, signal: all.signal, urgent: urgent.signal } }, (why, isUrgent) => {
-      all.abort(new CutOff(why));
-      if (isUrgent) urgent.abort(new CutOff(why));
-    });
-  } finally {
-    for (const stop of stops) stop();
-  }
+/** Runs `work` in a frame that it can give up on. */
+export function cuttable<T>(frame: Frame, work: (inner: Frame, cut: Cut) => Promise<T>): Promise<T> {
+  return cuttableScope(frame.scope, (scope, cut) => work({ ...frame, scope }, cut));
 }
 
 export function requireMatch({ engine, at }: Frame, what: string, value: Json, schema: JsonObject | undefined): void {

@@ -1,4 +1,4 @@
-/** Where a run's own request enters the engine. */
+/** Where a request enters the engine. */
 import { type Declares, requestLabels } from "../config/inputs.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
@@ -7,7 +7,7 @@ import { NO_LABELS } from "../core/labels.ts";
 import { composite, flat, type Marked, UNMARKED } from "../core/marks.ts";
 import { type EngineOptions, Interpreter } from "./engine.ts";
 import { bounded } from "./evaluate.ts";
-import { type Frame, inside } from "./frame.ts";
+import { type Frame, inside, Watcher } from "./frame.ts";
 import { runPlanned } from "./plan/plan.ts";
 import { runWorkflow } from "./steps/workflow.ts";
 import { runUndos, type Undos } from "./undo.ts";
@@ -19,16 +19,40 @@ export async function runRoot(
   undos?: Undos,
 ): Promise<Marked> {
   if (undos) return runUndos(options, undos);
-  const { name: caller, principal } = started;
+  const scope = { caller: started.name, depth: 0, labels: NO_LABELS, tools: options.cast.toolsOf(started.name) };
+  return enter(options, { scope, at: "", watchers: [] }, started, entry);
+}
+
+/** For a workflow, or an agent that plans, which an agent calls as a tool. It is under the control of its caller. */
+export async function runAsTool(
+  options: EngineOptions,
+  { scope, at }: Pick<Frame, "scope" | "at">,
+  request: Request,
+  entry: WorkflowConfig | AgentConfig,
+): Promise<Marked> {
+  // Whether it fails, and with which words, may depend on what no call has returned, such as a signal.
+  const watcher = new Watcher();
+  return enter(options, { scope, at, watchers: [watcher] }, request, entry).catch((error: unknown) => {
+    scope.hears?.(watcher.labels);
+    throw error;
+  });
+}
+
+type Request = Pick<RunStarted, "principal" | "prompt" | "inputs" | "untrusted">;
+
+async function enter(
+  options: EngineOptions,
+  place: Pick<Frame, "scope" | "at" | "watchers">,
+  given: Request,
+  entry: WorkflowConfig | AgentConfig,
+): Promise<Marked> {
   const frame: Frame = {
-    engine: new Interpreter(options),
-    at: "",
-    scope: { caller, depth: 0, labels: NO_LABELS, tools: options.cast.toolsOf(caller) },
-    variables: { principal: { value: principal, marks: UNMARKED } },
+    ...place,
+    engine: new Interpreter(options, place.at),
+    variables: { principal: { value: given.principal, marks: UNMARKED } },
     steps: Object.create(null),
-    watchers: [],
   };
-  const request = markedRequest(entry, started);
+  const request = markedRequest(entry, given);
   // A planner is told the names of the inputs. Unless the operator declared them, their sender chose those too.
   const names = entry.inputs ? NO_LABELS : request.inputs.marks.all;
   const result = await ("steps" in entry
@@ -38,7 +62,7 @@ export async function runRoot(
 }
 
 /** An untrusted input marks itself and nothing else. Unlike an agent, a workflow is not steered by merely having it. */
-function markedRequest(owner: Declares, { prompt, inputs, untrusted }: RunStarted): { inputs: Marked; prompt: Marked } {
+function markedRequest(owner: Declares, { prompt, inputs, untrusted }: Request): { inputs: Marked; prompt: Marked } {
   const marksOf = (name: string) => flat(requestLabels(owner, name, untrusted.inputs.includes(name)));
   return {
     inputs: {

@@ -1,14 +1,17 @@
 /** What a run has changed, as it lies on disk. This is a stored format. */
-import { mkdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt, CordonError, messageOf } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { pacer } from "../core/pace.ts";
-import { child, parentOf } from "../core/paths.ts";
+import { child, lineage, parentOf } from "../core/paths.ts";
 import { loadJson, saveJson, sync } from "./durable.ts";
 import { Tree } from "./tree.ts";
 
 const FORMAT = 1;
+
+/** What the next run of a conversation gets. */
+const PASSED_ON = ["files", "stage.json", "copy", "home"];
 
 interface Saved {
   format: number;
@@ -49,6 +52,36 @@ export class Stage {
 
   get isEmpty(): boolean {
     return this.#last.key === undefined;
+  }
+
+  /** The call whose changes were the last to be taken in. */
+  get key(): string | undefined {
+    return this.#last.key;
+  }
+
+  /** Moves another view's changes here, and leaves it what its own diff and undo need. It is safe to do again. */
+  static takeOver(from: string, to: string): void {
+    const parts = PASSED_ON.filter((name) => existsSync(join(from, name)));
+    if (parts.length === 0) return;
+    mkdirSync(to, { recursive: true, mode: 0o700 });
+    for (const name of parts) renameSync(join(from, name), join(to, name));
+    for (const directory of [to, from, dirname(to)]) sync(directory);
+  }
+
+  /** Lets the workspace show through again at these paths, which now hold what the run had staged there. */
+  forget(paths: readonly string[]): void {
+    const all = [...new Set(paths.flatMap(lineage))].sort().reverse();
+    for (const path of all) this.bases.delete(path);
+    this.#save(this.#last);
+    for (const path of all) {
+      const isInUse = this.files.find(path)?.isDirectory() && this.files.list(path).size > 0;
+      if (!isInUse && this.files.find(path)) this.files.remove(path);
+    }
+  }
+
+  /** Drops every change. What was proposed stays, for its diff. */
+  discard(): void {
+    for (const name of PASSED_ON) this.tree.remove(name);
   }
 
   /** Whether this call's changes are in already, so that making it again would make them twice. */

@@ -16,6 +16,8 @@ export interface ViewOptions {
   hide: { lists: readonly (readonly string[])[]; paths: readonly string[] };
   /** When the run began. A file that has changed since then may not be the one that the model saw. */
   since: number;
+  /** The id of the conversation through whose runs the view passes, if it does. */
+  conversation?: string;
 }
 
 export interface Found {
@@ -47,6 +49,7 @@ export class View {
   readonly workspace: Tree;
   readonly hidden: Hidden;
   readonly stage: Stage;
+  readonly conversation: string | undefined;
   /** Hears the outermost paths of each edit. */
   onEdit: (paths: readonly string[]) => void = () => undefined;
   readonly #options: ViewOptions;
@@ -55,6 +58,7 @@ export class View {
   constructor(options: ViewOptions) {
     const { workspace, directory, hide } = options;
     this.#options = options;
+    this.conversation = options.conversation;
     this.workspace = new Tree(realOrSame(workspace));
     this.hidden = new Hidden(this.workspace.root, hide.lists, hide.paths);
     this.stage = new Stage(directory);

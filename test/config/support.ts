@@ -42,7 +42,7 @@ limits: { turns: 50, tool_calls: 200, tokens: 2000000, cost_usd: 5, duration: 30
 export async function load(content, files = {}) {
   const cwd = tempDir({ "cordon.yaml": content, ...files });
   const loaded = await loadConfig("cordon.yaml", { cwd, env: {} });
-  const project = await Project.open(loaded, { cwd, env: {}, redactor: new Redactor(), vault() {}, hidden: [] });
+  const project = await Project.open(loaded, { cwd, env: {}, redactor: new Redactor(), hidden: [] });
   await project.close();
   return project.checked().config;
 }

@@ -204,8 +204,8 @@ test("code that makes another call than the journal records stops as diverged", 
   const { run, cordon } = await agentWith({ replies: [call("send"), "Done."], tools: { send } });
   const [wait] = (await run()).waiting;
   // As if a later engine built the conversation differently.
-  const { Conversation } = await import("../../src/agent/conversation.ts");
-  vi.spyOn(Conversation.prototype, "toolNamed").mockReturnValue("other");
+  const { Shelf } = await import("../../src/agent/shelf.ts");
+  vi.spyOn(Shelf.prototype, "toolNamed").mockReturnValue("other");
   expect((await cordon.approve(wait.id)).error).toMatchObject({ code: "diverged" });
   expect(send.calls).toEqual([]);
 });

@@ -120,10 +120,3 @@ test("a result that is too much for the secret scanner is blanked, and the run g
   await run();
   expect(model.toolResults()).toEqual(["[redacted]"]);
 });
-
-test("a result of more than 200,000 characters is cut, and says so", async () => {
-  const big = spy({ effect: "read" }, () => "word ".repeat(50_000));
-  const { run, model } = await agentWith({ replies: [call("big"), "Done."], tools: { big } });
-  await run();
-  expect(model.toolResults()[0].slice(200_000)).toBe("\n[cut: 50000 more characters]");
-});

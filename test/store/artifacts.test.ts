@@ -29,7 +29,7 @@ test.each([
   expect(await cordon.approve(waiting[0].id)).toMatchObject({ status: "succeeded" });
   expect(get.calls).toHaveLength(1);
   expect(model.toolResults()[0]).toBe(told);
-  expect(told).toMatch(/\n\[cut: \d+ more characters\]$/);
+  expect(told).toContain("are left out");
   expect((await resultsOf(cordon, id))[0].outcome).toEqual({ status: "ok", value });
   const content = type === "text/plain" ? value : JSON.stringify(value);
   expect(await cordon.artifacts(id)).toEqual([{ ...referenceTo(content, type), kind: "result", at: "turn 1/call 1" }]);

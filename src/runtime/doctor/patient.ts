@@ -106,7 +106,9 @@ function withoutHome(env: Environment): Omit<ProjectOptions, "cwd" | "env"> {
   const views = viewsDirectory(directory, env);
   return {
     redactor: new Redactor(),
-    vault: () => Promise.reject(new Error("the store that holds the vault cannot be opened.")),
+    store() {
+      throw new Error("the store that holds the vault cannot be opened.");
+    },
     hidden: [directory, ...masterKeyPaths(directory, env), views],
     views,
   };

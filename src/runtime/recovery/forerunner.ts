@@ -1,6 +1,7 @@
 /** An ended run, as the run that retries or compensates it sees it. */
 import type { Step } from "../../config/steps.ts";
 import { nestsOf, type Visit, type WorkflowConfig, walk } from "../../config/workflows.ts";
+import type { NewArtifact } from "../../core/artifact.ts";
 import { APPLY } from "../../core/change.ts";
 import { declare } from "../../core/declaration.ts";
 import { CordonError } from "../../core/errors.ts";
@@ -19,7 +20,8 @@ import { type Rehearsed, rehearse } from "./rehearse.ts";
 
 /** Refuses a run that could still act, and one that has been followed already. */
 export async function requireFollowable({ store: { runs } }: Home, id: string): Promise<void> {
-  const [{ status }, follower] = [await runs.get(id), await runs.follower(id)];
+  const [{ status, conversation }, follower] = [await runs.get(id), await runs.follower(id)];
+  if (conversation) throw new CordonError("usage", `${id} is part of a conversation. Send another message in that.`);
   if (follower) throw alreadyFollowed(id, follower, await runs.started(follower).catch(() => undefined));
   if (status === "running" || status === "waiting") {
     throw new CordonError("conflict", `${id} has not ended. Carry it on with \`cordon resume\`, or cancel it first.`);
@@ -80,7 +82,18 @@ export function optionsOf(started: RunStarted): RunOptions {
   const { prompt, inputs, principal, untrusted } = started;
   const { model, onAsk, isDryRun: dryRun, workspace } = frozenOf(started);
   const marked = [...(untrusted.prompt ? ["prompt"] : []), ...untrusted.inputs];
-  return { prompt, inputs, principal, untrusted: marked, model, onAsk, dryRun, include: [...workspace.include] };
+  const attachments = started.attachments?.map(({ name, file }) => ({ name, content: (file as NewArtifact).content }));
+  return {
+    prompt,
+    inputs,
+    attachments,
+    principal,
+    untrusted: marked,
+    model,
+    onAsk,
+    dryRun,
+    include: [...workspace.include],
+  };
 }
 
 /** Finds the step at a position, through child workflows: one visit for each workflow on the way, or none. */

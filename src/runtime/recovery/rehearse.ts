@@ -9,9 +9,11 @@ import { Gate } from "../../gate/gate.ts";
 import type { History } from "../../gate/history.ts";
 import type { Model } from "../../gate/model.ts";
 import { Rehearsal } from "../../gate/rehearsal.ts";
+import { linkOf } from "../../models/fallback.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Frame } from "../../workflow/frame.ts";
 import { codeOf, type Wiring } from "../code.ts";
+import type { Earlier } from "../conversations.ts";
 import { type Ending, endingOf } from "../ending.ts";
 import { frozenOf } from "../frozen.ts";
 import { openView } from "../staging.ts";
@@ -34,7 +36,12 @@ export interface Rehearsed {
   exhausted: string[];
 }
 
-export async function rehearse(run: string, events: readonly Recorded[], redactor: Redactor): Promise<Rehearsed> {
+export async function rehearse(
+  run: string,
+  events: readonly Recorded[],
+  redactor: Redactor,
+  earlier?: Earlier,
+): Promise<Rehearsed> {
   const started = events[0] as RunStarted;
   const { limits, models, onAsk, isDryRun, approvalTtlMs } = frozenOf(started);
   const code = await codeOf(started);
@@ -43,7 +50,7 @@ export async function rehearse(run: string, events: readonly Recorded[], redacto
   // The rest of a gate's context, like the rest of a model, is for making calls.
   const gate = new Gate({ journal, grants, redactor } as Partial<GateContext> as GateContext);
   const chains = Object.entries(models).map(([name, chain]) => {
-    return [name, chain.map((c) => ({ model: { name: modelName(c) } as Model, retries: c.retries }))] as const;
+    return [name, chain.map((c) => linkOf(c, { name: modelName(c) } as Model))] as const;
   });
 
   const heard: Pick<Rehearsed, "finished" | "choices" | "exhausted"> = { finished: [], choices: [], exhausted: [] };
@@ -51,8 +58,8 @@ export async function rehearse(run: string, events: readonly Recorded[], redacto
     models: new Map(chains),
     view: openView(run, started),
     protect: [],
-    offers: async () => [],
-    granted: () => undefined,
+    equip: () => ({ offers: async () => [], granted: () => undefined }),
+    earlier,
     observer: {
       finished: (frame, step, result) => isOwnStep(frame.at) && heard.finished.push({ frame, step, result }),
       chose: (choice) => heard.choices.push(choice),

@@ -1,5 +1,8 @@
+import type { RunStarted } from "../../core/events.ts";
 import { canonical } from "../../core/json.ts";
+import { enclosing, isInsideCall } from "../../core/position.ts";
 import { shorten } from "../../core/printable.ts";
+import { earlierOf } from "../conversations.ts";
 import type { Ending } from "../ending.ts";
 import type { Home } from "../home.ts";
 import { type Rehearsed, rehearse } from "./rehearse.ts";
@@ -14,9 +17,14 @@ export interface Replay {
   difference: string | null;
 }
 
-export async function replay({ store, redactor }: Home, id: string): Promise<Replay> {
-  const rehearsed = await rehearse(id, await store.runs.verifiedEvents(id), redactor);
-  const recorded = [...rehearsed.history.positions].filter(([, { result, requested }]) => result || requested);
+export async function replay(home: Home, id: string): Promise<Replay> {
+  const events = await home.store.runs.verifiedEvents(id);
+  const rehearsed = await rehearse(id, events, home.redactor, await earlierOf(home, events[0] as RunStarted));
+  const { positions } = rehearsed.history;
+  // A child or a script gives its recorded result like any other tool, so the calls inside it are not made again.
+  const isInCall = (at: string): boolean =>
+    enclosing(at).some((outer) => positions.get(outer)?.requested && isInsideCall(at, outer));
+  const recorded = [...positions].filter(([at, { result, requested }]) => (result || requested) && !isInCall(at));
   const missed = recorded.find(([at]) => !rehearsed.reached.has(at));
   const difference = endingDiffers(rehearsed) ?? (missed ? `The replay never made the call at ${missed[0]}.` : null);
   const results = recorded.filter(([at, { result }]) => result && rehearsed.reached.has(at)).length;

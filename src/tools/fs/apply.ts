@@ -19,7 +19,10 @@ export function fsApply(view: View): Tool {
     timeoutMs: undefined,
     async run({ changes }, { paths }) {
       const wanted = chosen(changes, paths);
-      await view.exclusive(() => apply(view, wanted));
+      await view.exclusive(async () => {
+        await apply(view, wanted);
+        if (view.conversation) view.stage.forget(wanted.map(({ path }) => path));
+      });
       return { applied: notable(wanted).length };
     },
   });

@@ -6,7 +6,7 @@ import { showDiff } from "../../core/diff.ts";
 import { CordonError, findCause, messageOf } from "../../core/errors.ts";
 import { canonical, digestOf } from "../../core/json.ts";
 import { shorten } from "../../core/printable.ts";
-import type { Tool } from "../../gate/tool.ts";
+import type { SimpleTool, Tool } from "../../gate/tool.ts";
 import type { LocalServer } from "./local/local-server.ts";
 import type { ServerServices } from "./services.ts";
 import type { McpSession } from "./session.ts";
@@ -102,7 +102,7 @@ export class McpServer {
       const change = await describeChange(fullName, definition, (await this.live(maxAgeMs)).get(name));
       if (change) throw new CordonError("tool", change);
     };
-    const send: Tool["run"] = async (args, { signal, idempotencyKey }) => {
+    const send: SimpleTool["run"] = async (args, { signal, idempotencyKey }) => {
       try {
         if (!this.#listed || this.#listed.isSpent())
           throw new SessionLost(`${fullName} was not called: the connection to its server was lost.`);

@@ -41,14 +41,12 @@ export class Shell {
 
   /** Call this inside `view.exclusive`. */
   async run({ command, network, timeMs }: ShellCommand, key: string, signal: AbortSignal): Promise<ShellOutcome> {
-    const sandbox = await this.sandbox();
-    this.#workbench ??= new (await import("../../workspace/shell/workbench.ts")).Workbench(this.#view, sandbox);
     // The user's own cache of crates is read-only, so a run that downloads any keeps one of its own.
-    const hasOwnCrates = network.length > 0 || existsSync(join(this.#workbench.home.root, ".cargo"));
-    const env = { ...ENV, ...(hasOwnCrates && { CARGO_HOME: `${HOME}/.cargo` }), ...this.config.env };
+    const hasOwnCrates = network.length > 0 || existsSync(join(this.#view.stage.tree.root, "home/.cargo"));
     const argv = this.config.image ? ["/bin/sh", "-c", IN_AN_IMAGE, command] : ["bash", "-c", command];
 
-    return this.#workbench.run(key, signal, async (base) => {
+    return this.onView(key, signal, async (base, sandbox) => {
+      const env = { ...(hasOwnCrates && { CARGO_HOME: `${HOME}/.cargo` }), ...base.env };
       const job: Job = { ...base, argv, env, caps: { ...base.caps, time: timeMs } };
       if (network.length === 0) return { ...(await sandbox.run(job, signal)), refused: [] };
       const way = await this.#egress.open(job, network);
@@ -58,6 +56,17 @@ export class Shell {
         await way.close();
       }
     });
+  }
+
+  /** Lays the view out for the job that `start` runs, and takes in what it changed. Call this inside `view.exclusive`. */
+  async onView<R extends Exit>(
+    key: string,
+    signal: AbortSignal,
+    start: (job: Omit<Job, "argv">, sandbox: Sandbox) => Promise<R>,
+  ): Promise<R> {
+    const sandbox = await this.sandbox();
+    this.#workbench ??= new (await import("../../workspace/shell/workbench.ts")).Workbench(this.#view, sandbox);
+    return this.#workbench.run(key, signal, (job) => start({ ...job, env: { ...ENV, ...this.config.env } }, sandbox));
   }
 
   close(): void {

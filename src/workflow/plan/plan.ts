@@ -41,7 +41,7 @@ export async function runPlanned(
     format: { validate },
   };
   const task = asText(request.prompt.value) || "Follow your instructions.";
-  await runAgent(gate, { ...frame.scope, tools: new Map() }, planner, task, frame.at);
+  await runAgent(gate, { ...frame.scope, tools: new Map() }, planner, { text: task }, frame.at);
 
   const { workflow, source } = plan as Plan;
   await gate.fact(within(frame.at, PLAN), async () => fileOf(source, frame.scope.labels));

@@ -1,4 +1,5 @@
-import { agentOf } from "../../agent/cast.ts";
+import { revealed } from "../../agent/answer.ts";
+import { agentOf, scopeOf } from "../../agent/cast.ts";
 import { promptOf, runAgent } from "../../agent/loop.ts";
 import { requestLabels } from "../../config/inputs.ts";
 import type { AgentConfig } from "../../config/schema.ts";
@@ -7,6 +8,7 @@ import { CordonError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { join, labelled } from "../../core/labels.ts";
 import { flat, type Marked } from "../../core/marks.ts";
+import type { Scope } from "../../gate/context.ts";
 import { evaluateText } from "../evaluate.ts";
 import { dependOn, type Frame, StepError } from "../frame.ts";
 import { runPlanned } from "../plan/plan.ts";
@@ -21,11 +23,10 @@ export async function agent(frame: Frame, step: Step<"agent">): Promise<Marked> 
   const prompt = await evaluateText(frame, step.prompt ?? "");
   const inputs = await inputsFor(frame, name ?? "the agent", config, step.with ?? {});
 
-  const tools = name ? cast.toolsOf(name) : new Map();
   const labels = join(frame.scope.labels, prompt.labels, inputs.marks.all, requestLabels(config));
-  const scope = { ...frame.scope, caller: name ?? frame.scope.caller, labels, tools };
+  const scope: Scope = { ...(name ? scopeOf(cast, frame.scope, name) : { ...frame.scope, tools: new Map() }), labels };
   dependOn(frame, labels);
-  for (const { offer } of tools.values())
+  for (const { offer } of scope.tools.values())
     dependOn(frame, labelled(offer.declaration.returns, { at, what: offer.name }));
   try {
     if (config.mode === "plan") {
@@ -36,7 +37,8 @@ export async function agent(frame: Frame, step: Step<"agent">): Promise<Marked> 
       return await runPlanned({ ...frame, scope: { ...scope, labels: frame.scope.labels } }, config, request);
     }
     const text = promptOf(prompt.text, inputs.value as JsonObject);
-    const answer = await runAgent(gate, scope, agentOf(cast, config, compile), text, at);
+    const made = agentOf(cast, config, compile);
+    const answer = revealed(gate, await runAgent(gate, scope, made, { text }, at), made.format);
     dependOn(frame, answer.labels);
     return { value: answer.value, marks: flat(answer.labels) };
   } catch (error) {
@@ -49,5 +51,5 @@ export async function agent(frame: Frame, step: Step<"agent">): Promise<Marked> 
 export function configOf(agent: string | InlineAgent, agents: Readonly<Record<string, AgentConfig>>): AgentConfig {
   return typeof agent === "string"
     ? (agents[agent] as AgentConfig)
-    : { ...agent, tools: [], mode: "loop", sensitive: false };
+    : { ...agent, tools: [], delegate: [], quarantine: false, mode: "loop", sensitive: false };
 }

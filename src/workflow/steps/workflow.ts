@@ -1,3 +1,4 @@
+import { scopeOf } from "../../agent/cast.ts";
 import { checkInputs, type Declares, requestLabels } from "../../config/inputs.ts";
 import type { Step } from "../../config/steps.ts";
 import type { WorkflowConfig } from "../../config/workflows.ts";
@@ -16,7 +17,7 @@ export async function workflow(frame: Frame, { workflow: name, with: given = {} 
   const inputs = await inputsFor(frame, name, child, given);
   const depth = frame.scope.depth + 1;
   if (depth > gate.grants.limits.depth) throw limitReached("depth", gate.grants.limits.depth, ` at ${frame.at}`);
-  const scope = { ...frame.scope, caller: name, depth, tools: cast.toolsOf(name) };
+  const scope = { ...scopeOf(cast, frame.scope, name), depth };
   return runWorkflow({ ...frame, scope }, child, { inputs, prompt: { value: "", marks: flat(scope.labels) } });
 }
 

@@ -39,7 +39,7 @@ export class Workbench {
   constructor(view: View, sandbox: Sandbox) {
     this.#view = view;
     this.#sandbox = sandbox;
-    this.#account = accountFor(view.stage.tree.root);
+    this.#account = accountFor(view.conversation ?? view.stage.tree.root);
     this.#watch = new Watch(view.workspace);
     this.home = this.#owned("home");
     this.#allowance = new Allowance([view.stage.directory("files"), this.home], sandbox.config.limits.disk);

@@ -1,7 +1,8 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { configSchema } from "../../../src/config/schema.ts";
 import { Redactor } from "../../../src/secrets/redactor.ts";
-import { BUILTINS } from "../../../src/tools/builtins.ts";
+import { builtins } from "../../../src/tools/builtins.ts";
 import { View } from "../../../src/workspace/view.ts";
 import { tempDir, writeFiles } from "../../support/files.ts";
 
@@ -22,7 +23,8 @@ export function workspace(files = {}, { links = {}, hide = [], secret = "" } = {
   });
   const services = { view, redactor: new Redactor() };
   services.redactor.learn(secret);
-  const run = (name, args, signal = new AbortController().signal) => BUILTINS[name](services).run(args, { signal });
+  const tools = builtins(configSchema.parse({ version: 1 }));
+  const run = (name, args, signal = new AbortController().signal) => tools[name](services).run(args, { signal });
   return {
     root,
     outside,

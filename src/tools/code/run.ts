@@ -1,0 +1,33 @@
+import { hash } from "node:crypto";
+import { z } from "zod";
+import type { ScriptLimits } from "../../config/scripts.ts";
+import { SCRIPT, within } from "../../core/position.ts";
+import type { Tool } from "../../gate/tool.ts";
+import { defineComposite } from "../define.ts";
+import { runScript } from "./script.ts";
+
+const CODE_RUN = "code.run";
+
+export function codeRun(limits: ScriptLimits): Tool {
+  return defineComposite({
+    name: CODE_RUN,
+    description:
+      "Run JavaScript, as the body of an async function, and get what it returns and logs. It can call your other " +
+      'tools, as in `await tools.fs.read({ path: "a.txt" })`; a call that fails or is refused throws. Use it to ' +
+      "compute, or to make many calls without reading each result. There are no imports, timers, files or network.",
+    input: z.strictObject({ code: z.string().min(1).max(200_000) }),
+    content: ["code"],
+    // Text from a handle must not become code. In the script's own calls, handles work as they do in a model's.
+    isVerbatim: true,
+    async compose({ code }, inside) {
+      const { gate, scope, at } = inside;
+      const now = await gate.fact(within(at, SCRIPT), async () => Date.now());
+      const tools = new Map([...scope.tools].filter(([name]) => name !== CODE_RUN));
+      const seed = hash("sha256", `${gate.run} ${at}`, "buffer").readInt32BE();
+      return runScript({ code, tools: [...tools.keys()], now, seed }, limits, {
+        ...inside,
+        scope: { ...scope, tools },
+      });
+    },
+  });
+}
