@@ -1,7 +1,7 @@
 /** Putting what a run waits for to the person at the terminal. */
 import { CordonError } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
-import type { Run, Waiting } from "../core/run.ts";
+import { hasEnded, type Run, type Waiting } from "../core/run.ts";
 import { changesOf, isProposal } from "../runtime/changes.ts";
 import type { Cordon } from "../runtime/cordon.ts";
 import { localUser } from "../runtime/environment.ts";
@@ -18,15 +18,10 @@ type Choices = Record<string, [label: string, act: () => Promise<Answer>]>;
 const MAX_DIFF_LINES = 400;
 
 /** Resolves to nothing when the person leaves the run waiting. */
-export async function askInPlace(
-  session: Session,
-  cordon: Cordon,
-  run: string,
-  wait: Waiting,
-): Promise<Run | undefined> {
+export async function askInPlace(session: Session, cordon: Cordon, run: Run, wait: Waiting): Promise<Run | undefined> {
   const { terminal } = session;
   const { id, kind } = wait;
-  const more = isProposal(wait) ? await proposalChoices(session, cordon, run, id) : {};
+  const more = isProposal(wait) ? await proposalChoices(session, cordon, run.id, id) : {};
   terminal.note(`\n${showWaiting(wait, terminal.paint)}\n`);
   if (kind === "question") {
     if ((wait.principal ?? localUser()) !== localUser()) return undefined;
@@ -38,7 +33,10 @@ export async function askInPlace(
   if (kind === "uncertain") {
     return choose(terminal, {
       y: ["it took effect", () => cordon.resolve(id, { applied: true })],
-      n: ["it did not: send it again", () => cordon.resolve(id, { applied: false })],
+      n: [
+        hasEnded(run.status) ? "it did not" : "it did not: send it again",
+        () => cordon.resolve(id, { applied: false }),
+      ],
     });
   }
   const deny = async (): Promise<Answer> => {
@@ -47,7 +45,8 @@ export async function askInPlace(
   };
   if (wait.can_remember)
     more.a = ["allow these destinations for the rest of the run", () => cordon.approve(id, { remember: true })];
-  return choose(terminal, { y: ["approve", () => cordon.approve(id)], n: ["deny", deny], ...more });
+  const [yes, no] = isProposal(wait) && run.conversation ? ["apply", "not now"] : ["approve", "deny"];
+  return choose(terminal, { y: [yes, () => cordon.approve(id)], n: [no, deny], ...more });
 }
 
 async function proposalChoices(session: Session, cordon: Cordon, run: string, id: string): Promise<Choices> {

@@ -2,8 +2,9 @@
 import type { Recorded, RunEvent } from "../core/events.ts";
 import { isSpokenAloud } from "../core/position.ts";
 import { printable } from "../core/printable.ts";
-import type { Run } from "../core/run.ts";
+import type { Run, Waiting } from "../core/run.ts";
 import type { Cordon } from "../runtime/cordon.ts";
+import type { Home } from "../runtime/home.ts";
 import { askInPlace } from "./ask.ts";
 import { EXIT, exitForRun } from "./exit.ts";
 import type { Session } from "./session.ts";
@@ -37,13 +38,7 @@ export async function attend(
     interrupted.abort();
     if (id) cordon.cancel(id).catch(() => undefined);
   });
-  // The system is going down, or the window has closed. Neither is a decision about the run, which can be resumed.
-  for (const signal of ["SIGTERM", "SIGHUP"]) {
-    process.once(signal, () => {
-      terminal.stopAsking();
-      void home.putDown();
-    });
-  }
+  putDownOnHangUp(terminal, home);
 
   let run: Run;
   try {
@@ -54,14 +49,28 @@ export async function attend(
   }
   id = run.id;
   while (terminal.isInteractive && run.status === "waiting" && !interrupted.signal.aborted) {
-    const wait = run.waiting.find(({ kind }) => kind !== "signal" && kind !== "timer");
-    const next: Run | undefined = wait && (await askInPlace(session, cordon, run.id, wait));
+    const wait = run.waiting.find(isForAPerson);
+    const next: Run | undefined = wait && (await askInPlace(session, cordon, run, wait));
     if (!next) break;
     run = next;
   }
   if (interrupted.signal.aborted) run = await cordon.cancel(id);
   report(terminal, run, { ...options, shown: progress.lastText });
   return exitForRun(run);
+}
+
+export function isForAPerson({ kind }: Waiting): boolean {
+  return kind !== "signal" && kind !== "timer";
+}
+
+/** The system is going down, or the window has closed. Neither is a decision about the run, which can be resumed. */
+export function putDownOnHangUp(terminal: Terminal, home: Home): void {
+  for (const signal of ["SIGTERM", "SIGHUP"]) {
+    process.once(signal, () => {
+      terminal.stopAsking();
+      void home.putDown();
+    });
+  }
 }
 
 export function report(terminal: Terminal, run: Run, options: ReportOptions & { shown?: string }): void {

@@ -29,6 +29,7 @@ const planning = [
   flag("-y, --yes", "do not ask whether to go ahead"),
 ];
 const model = flag("-m, --model <model>", "PROVIDER/NAME, or an entry of models");
+const attach = repeated("-a, --attach <file>", "a text file, an image or a PDF, as untrusted input");
 
 /** The words that come before another verb. */
 const FAMILIES: Record<string, string> = {
@@ -46,6 +47,7 @@ const VERBS: Record<string, Verb[]> = {
       example: 'run assistant "What does this project do?" --model anthropic/claude-sonnet-4-5',
       options: [
         inputs,
+        attach,
         model,
         repeated("--untrusted <name>", 'mark "prompt" or an input as written by someone else'),
         flag("--on-ask <what>", "what to do when a call needs approval").choices(["wait", "deny"]),
@@ -56,6 +58,13 @@ const VERBS: Record<string, Verb[]> = {
         quiet,
       ],
       load: async () => (await import("./verbs/run.ts")).run,
+    },
+    {
+      usage: "chat [agent]",
+      about: "talk with an agent",
+      example: "chat coder --model anthropic/claude-sonnet-4-5",
+      options: [flag("--continue [run]", "go on with the last conversation, or with that of a run"), attach, model],
+      load: async () => (await import("./chat/chat.ts")).chat,
     },
     {
       usage: "resume <run>",

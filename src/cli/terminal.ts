@@ -3,7 +3,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { styleText } from "node:util";
 import { printable } from "../core/printable.ts";
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | "red" | "green" | "yellow" | "cyan";
 export type Paint = (style: Style, text: string) => string;
 
 /** Results go to standard output. Progress, questions and errors go to standard error. */
@@ -80,6 +80,11 @@ export class Terminal {
     lines.close();
     if (hidden || answer === undefined) process.stderr.write("\n");
     return answer;
+  }
+
+  /** Aborts with `stopAsking`. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
   }
 
   /** The question on the screen, and every later one, goes unanswered. */

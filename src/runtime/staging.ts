@@ -52,7 +52,7 @@ export async function offerChanges(gate: Gate, scope: Scope, view: View, rules: 
     tool: APPLY,
     args,
   });
-  const kept = `\`cordon diff ${gate.run}\` still shows the changes.`;
+  const kept = view.conversation ? "The changes stay staged." : `\`cordon diff ${gate.run}\` still shows the changes.`;
   if (outcome.status === "failed") throw new CordonError("conflict", `${outcome.message} ${kept}`);
   if (outcome.status !== "ok") gate.warn(`The workspace was not changed. ${kept}`);
 }

@@ -6,13 +6,16 @@ import { type Decision, hasEnded } from "../../core/run.ts";
 import { tidyPaths } from "../../runtime/changes.ts";
 import { frozenOf } from "../../runtime/frozen.ts";
 import { programFor } from "../../runtime/program.ts";
+import { takesAttachments } from "../../runtime/request.ts";
 import { sendSignal } from "../../runtime/signals.ts";
+import { readAttachment, readPiped, STANDARD_INPUT } from "../attach.ts";
 import { attend, type ReportOptions } from "../attend.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 
 interface RunFlags extends ReportOptions {
   input?: string[];
+  attach?: string[];
   model?: string;
   untrusted?: string[];
   onAsk?: "wait" | "deny";
@@ -29,9 +32,14 @@ export async function run(
 ): Promise<number> {
   const { cordon, project } = await session.cordon(session.origin());
   const { model, untrusted, onAsk, idempotencyKey, include, dryRun } = flags;
-  const inputs = parseInputs(flags.input ?? [], project.entry(name).inputs);
+  const [entry, { attach = [], input = [] }] = [project.entry(name), flags];
+  const inputs = parseInputs(input, entry.inputs);
+  const attachments = await Promise.all([...new Set(attach)].map(readAttachment));
+  if (takesAttachments(entry) && !attach.includes(STANDARD_INPUT)) {
+    attachments.push(...(await readPiped(session.terminal, !prompt && input.length + attach.length === 0)));
+  }
   return attend(session, cordon, flags, (signal) =>
-    cordon.run(name, { prompt, inputs, model, untrusted, onAsk, idempotencyKey, include, dryRun, signal }),
+    cordon.run(name, { prompt, inputs, attachments, model, untrusted, onAsk, idempotencyKey, include, dryRun, signal }),
   );
 }
 
