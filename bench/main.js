@@ -3,7 +3,12 @@ import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { cpus } from "node:os";
 
-const BENCHMARKS = { turns: "./turns/main.js", steps: "./steps/main.js", shell: "./shell/main.js" };
+const BENCHMARKS = {
+  turns: "./turns/main.js",
+  steps: "./steps/main.js",
+  shell: "./shell/main.js",
+  context: "./context/main.js",
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));

@@ -1,4 +1,5 @@
 /** Putting what a run waits for to the person at the terminal. */
+import { stripVTControlCharacters } from "node:util";
 import { CordonError } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
 import { hasEnded, type Run, type Waiting } from "../core/run.ts";
@@ -9,6 +10,7 @@ import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 import { showPatch } from "./views/changes.ts";
 import { showWaiting } from "./views/waiting.ts";
+import { folded, widthOf } from "./views/wrap.ts";
 
 /** A run that has been carried on; nothing, to leave it waiting; or `again`, for the same question. */
 type Answer = Run | undefined | "again";
@@ -22,7 +24,7 @@ export async function askInPlace(session: Session, cordon: Cordon, run: Run, wai
   const { terminal } = session;
   const { id, kind } = wait;
   const more = isProposal(wait) ? await proposalChoices(session, cordon, run.id, id) : {};
-  terminal.note(`\n${showWaiting(wait, terminal.paint)}\n`);
+  terminal.note(`\n${folded(showWaiting(wait, terminal.paint), widthOf(process.stderr))}\n`);
   if (kind === "question") {
     if ((wait.principal ?? localUser()) !== localUser()) return undefined;
     return untilTaken(terminal, async () => {
@@ -75,8 +77,9 @@ async function proposalChoices(session: Session, cordon: Cordon, run: string, id
 function choose(terminal: Terminal, given: Choices): Promise<Run | undefined> {
   const choices: Choices = { ...given, l: ["decide later", async () => undefined] };
   const menu = Object.entries(choices).map(([key, [label]]) => `${terminal.paint("bold", `[${key}]`)} ${label}`);
+  const fits = stripVTControlCharacters(menu.join("  ")).length <= widthOf(process.stderr);
   return untilTaken(terminal, async () => {
-    terminal.note(menu.join("  "));
+    terminal.note(folded(menu.join(fits ? "  " : "\n"), widthOf(process.stderr)));
     const typed = (await terminal.ask("> "))?.trim().toLowerCase() ?? "l";
     const key = typed === "yes" || typed === "no" ? typed.charAt(0) : typed;
     return Object.hasOwn(choices, key) ? choices[key]?.[1]() : "again";

@@ -5,7 +5,6 @@ import { printable } from "../core/printable.ts";
 import type { Run, Waiting } from "../core/run.ts";
 import type { Cordon } from "../runtime/cordon.ts";
 import type { Home } from "../runtime/home.ts";
-import { askInPlace } from "./ask.ts";
 import { EXIT, exitForRun } from "./exit.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
@@ -49,6 +48,7 @@ export async function attend(
   }
   id = run.id;
   while (terminal.isInteractive && run.status === "waiting" && !interrupted.signal.aborted) {
+    const { askInPlace } = await import("./ask.ts");
     const wait = run.waiting.find(isForAPerson);
     const next: Run | undefined = wait && (await askInPlace(session, cordon, run, wait));
     if (!next) break;

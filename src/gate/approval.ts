@@ -64,11 +64,19 @@ function origins({ reason }: Verdict, destinations: readonly Destination[], untr
     const value = shorten(quoted(planted.value), 200);
     return `${reason.includes(value) ? "That value" : value} appears in untrusted text from ${showSource(planted.seen_in)}.`;
   }
-  return untrusted.length > 0 ? `The untrusted text came from ${untrusted.map(showSource).join(", ")}.` : "";
+  return untrusted.length > 0 ? `The untrusted text came from ${showSources(untrusted).join(", ")}.` : "";
 }
 
-export function showSource({ at, what }: Source): string {
-  return what.startsWith("the ") ? what : `${what} (${at})`;
+/** A source in another run has that run's id before its position. The start of an id is enough to look it up. */
+export function showSource({ at, what }: Source, others = 0): string {
+  const where = at.replace(/^(run_\w{8})\w*\/.*/s, "in $1");
+  return what.startsWith("the ") ? what : `${what} (${where}${others > 0 ? " and before" : ""})`;
+}
+
+/** The latest call of each tool stands for its others. */
+export function showSources(sources: readonly Source[]): string[] {
+  const latest = new Map(sources.map((source) => [source.what, source]));
+  return [...latest].map(([what, source]) => showSource(source, sources.filter((s) => s.what === what).length - 1));
 }
 
 function answerFrom(decision: Decision): Answer {

@@ -6,9 +6,9 @@ import { CLI } from "./cli.ts";
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Runs the CLI in a project on a real pseudo-terminal, which util-linux's `script` provides. */
-export function atTerminal({ directory, env }, ...args) {
-  const command = `stty cols 200; exec ${[process.execPath, CLI, ...args].map(quote).join(" ")}`;
-  const child = spawn("script", ["-qefc", command, "/dev/null"], { cwd: directory, env: { ...env, NO_COLOR: "1" } });
+export function atTerminal({ directory, env, columns = 200 }, ...args) {
+  const command = `stty cols ${columns}; exec ${[process.execPath, CLI, ...args].map(quote).join(" ")}`;
+  const child = spawn("script", ["-qefc", command, "/dev/null"], { cwd: directory, env: { NO_COLOR: "1", ...env } });
   let [screen, seen] = ["", 0];
   child.stdout.setEncoding("utf8").on("data", (text) => {
     screen += text;
@@ -19,7 +19,7 @@ export function atTerminal({ directory, env }, ...args) {
     done,
     /** Waits for a prompt that has not been answered yet, and types. */
     async answer(prompt, keys) {
-      await expect.poll(() => screen.slice(seen)).toContain(prompt);
+      await expect.poll(() => screen.slice(seen)).toMatch(prompt);
       seen = screen.length;
       child.stdin.write(keys);
     },

@@ -5,9 +5,10 @@ import { enclosing, isSpokenAloud, nestingOf } from "../../core/position.ts";
 import { printable, visible } from "../../core/printable.ts";
 import { Handles } from "../../gate/handles.ts";
 import type { Paint } from "../terminal.ts";
+import { wrapped } from "../views/wrap.ts";
 import { showCall, showResult } from "./call-lines.ts";
 import { markdownBlocks } from "./markdown.ts";
-import { type Screen, wrapped } from "./screen.ts";
+import type { Screen } from "./screen.ts";
 
 const FRAME_MS = 80;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

@@ -14,7 +14,7 @@ export function showCall({ at, tool, args }: ToolRequested, mark: string, paint:
   const values = Object.values(args);
   const main =
     tool === APPLY
-      ? args.paths
+      ? (args.paths as string[]).join(", ")
       : (args[TELLING.find((key) => key in args) ?? ""] ?? (values.length === 1 ? values[0] : args));
   const gist =
     values.length === 0 || tool === TODO_WRITE ? "" : shorten(asText(main ?? ""), 400).replace(/\s*\n\s*/g, " ");

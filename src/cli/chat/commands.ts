@@ -5,7 +5,7 @@ import { notable } from "../../core/change.ts";
 import { CordonError } from "../../core/errors.ts";
 import { has, LABELS, type Label } from "../../core/labels.ts";
 import { quoted, visible } from "../../core/printable.ts";
-import { showSource } from "../../gate/approval.ts";
+import { showSources } from "../../gate/approval.ts";
 import { checkAttachments } from "../../runtime/attachments.ts";
 import { discardStaged, labelsAt, stagedAt, undoLatest } from "../../runtime/conversation-state.ts";
 import { readAttachment, STANDARD_INPUT } from "../attach.ts";
@@ -107,7 +107,7 @@ async function labels(talk: Talk): Promise<void> {
   if (!found || present.length === 0) return talk.note("The agent has read nothing untrusted or private.");
   for (const label of present) {
     talk.note(`${session.terminal.paint("bold", label)}. ${MEANS[label]}`);
-    for (const source of found[label]) session.terminal.note(`  ${visible(showSource(source))}`);
+    for (const source of showSources(found[label])) talk.note(`  ${visible(source)}`);
   }
   talk.note("Labels last as long as the conversation. /new starts one with none.", "dim");
 }

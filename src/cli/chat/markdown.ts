@@ -4,7 +4,7 @@ import stringWidth from "string-width";
 import { attempt } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import type { Paint } from "../terminal.ts";
-import { wrapped } from "./screen.ts";
+import { wrapped } from "../views/wrap.ts";
 
 /** The lines of each block. While a text grows, only its last block can still change. */
 export function markdownBlocks(text: string, width: number, paint: Paint): string[][] {

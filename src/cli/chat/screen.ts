@@ -1,10 +1,7 @@
 import wrapAnsi from "wrap-ansi";
+import { widthOf } from "../views/wrap.ts";
 
 const ERASE_LINE_ABOVE = "\x1b[1A\x1b[2K";
-
-export function wrapped(text: string, width: number, { trim = true } = {}): string[] {
-  return wrapAnsi(text, Math.max(1, width), { hard: true, trim }).split("\n");
-}
 
 /** A terminal with lines that stay, and below them a few that are drawn again as things change. */
 export class Screen {
@@ -15,9 +12,8 @@ export class Screen {
     this.#stream = stream;
   }
 
-  /** The last column is left free, since terminals differ in what they do once it is full. */
   get width(): number {
-    return Math.max(20, (this.#stream.columns || 80) - 1);
+    return widthOf(this.#stream);
   }
 
   /** As much of a line as fits. */

@@ -15,8 +15,9 @@ import { isForAPerson } from "../attend.ts";
 import type { Session } from "../session.ts";
 import type { Style } from "../terminal.ts";
 import { counted, showCost } from "../views/usage.ts";
+import { folded } from "../views/wrap.ts";
 import { Activity } from "./activity.ts";
-import { Screen, wrapped } from "./screen.ts";
+import { Screen } from "./screen.ts";
 
 export interface Setting {
   session: Session;
@@ -101,7 +102,7 @@ export class Talk {
 
   /** Words of Cordon's own, wrapped to the screen. */
   note(text: string, style?: Style): void {
-    this.setting.session.terminal.note(wrapped(text, this.#screen.width).join("\n"), style);
+    this.setting.session.terminal.note(folded(text, this.#screen.width), style);
   }
 
   async #attend(begin: (options: RunOptions) => Promise<Run>): Promise<void> {

@@ -1,9 +1,10 @@
 import { APPLY } from "../../core/change.ts";
 import { showPath } from "../../core/fields.ts";
 import { leavesOf } from "../../core/json.ts";
+import type { Source } from "../../core/labels.ts";
 import { quoted, visible } from "../../core/printable.ts";
 import type { HeldCall, Waiting } from "../../core/run.ts";
-import { showSource } from "../../gate/approval.ts";
+import { showSource, showSources } from "../../gate/approval.ts";
 import { isProposal } from "../../runtime/changes.ts";
 import type { Paint } from "../terminal.ts";
 import { showChanges } from "./changes.ts";
@@ -35,8 +36,8 @@ export function showWaiting(wait: Waiting, paint: Paint): string {
       const origin = destination?.seen_in ? paint("red", `  ← from ${visible(showSource(destination.seen_in))}`) : "";
       return [paint("dim", visible(name)), (destination ? paint("bold", quoted(value)) : quoted(value)) + origin];
     });
-  const read = (what: string, sources = labels?.untrusted): string[] =>
-    sources?.length ? [`  ${what}: ${visible(sources.map(showSource).join(", "))}`] : [];
+  const read = (what: string, sources: readonly Source[] = []): string[] =>
+    sources.length > 0 ? [`  ${what}: ${visible(showSources(sources).join(", "))}`] : [];
 
   return [
     paint("yellow", paint("bold", title)),
