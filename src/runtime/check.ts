@@ -1,10 +1,15 @@
+import type { Cast } from "../agent/cast.ts";
 import { CordonError } from "../core/errors.ts";
 import { toJson } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
+import type { Tools } from "../gate/context.ts";
 import { inspect } from "../workflow/check/inspect.ts";
 import type { Report } from "../workflow/check/report.ts";
+import { BESIDE_THE_PROMPT } from "../workflow/check/request.ts";
+import type { World } from "../workflow/check/world.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./request.ts";
+import { converses, isAmong } from "./roster.ts";
 import { worldOf } from "./world.ts";
 
 /** Without a name, every agent and workflow is checked. */
@@ -15,12 +20,30 @@ export async function checkProject(
 ): Promise<Report> {
   const names = name === undefined ? [...project.toolPatterns.keys()] : [name];
   const entries = names.map((one) => project.entry(one));
-  const known = [...new Set(["prompt", ...entries.flatMap(({ inputs = {} }) => Object.keys(inputs))])];
+  const beside = entries.some(converses) ? Object.keys(BESIDE_THE_PROMPT) : [];
+  const known = [...new Set(["prompt", ...beside, ...entries.flatMap(({ inputs = {} }) => Object.keys(inputs))])];
   const marked = untrusted === true ? known : untrusted || [];
   // A misspelt name would leave the real input trusted. One agent that declares no inputs takes any.
   const stray = name !== undefined && !entries[0]?.inputs ? undefined : marked.find((item) => !known.includes(item));
   if (stray !== undefined) {
     throw new CordonError("usage", `"${stray}" is marked untrusted, but is not an input.${didYouMean(stray, known)}`);
   }
-  return toJson(await inspect(names, await worldOf(project), marked)) as unknown as Report;
+  const world = await worldOf(project);
+  return toJson(await inspect(names, { ...world, cast: castOf(project, world) }, marked)) as unknown as Report;
+}
+
+/** The cast that a run would have if every tool were on offer. */
+function castOf({ toolPatterns }: Project, { agents, workflows, tools }: World): Cast {
+  const byCaller = (patternsOf: (caller: string) => readonly string[] | undefined): ((caller: string) => Tools) => {
+    const found = new Map<string, Tools>();
+    return (caller) => {
+      if (!found.has(caller)) {
+        const offers = [...tools.values()].filter((offer) => isAmong(patternsOf(caller) ?? [], offer));
+        found.set(caller, new Map(offers.map((offer) => [offer.name, { offer }])));
+      }
+      return found.get(caller) as Tools;
+    };
+  };
+  const toolsOf = byCaller((caller) => agents[caller]?.tools ?? toolPatterns.get(caller));
+  return { agents, workflows, models: new Map(), toolsOf, poolOf: byCaller((caller) => toolPatterns.get(caller)) };
 }

@@ -12,6 +12,11 @@ const STYLES: Record<Call["verdict"], Style> = {
   shadowed: "dim",
 };
 
+const ABSENT = {
+  attachments: "is given no attachment",
+  conversation: "goes on with no conversation but its own",
+};
+
 export function showProblem({ severity, where, message }: ReportedProblem): string {
   return visible([where, severity === "warning" && severity, message].filter(Boolean).join(": "));
 }
@@ -20,10 +25,33 @@ export function showVerdict({ verdict }: Call): string {
   return verdict.replace("_", " ");
 }
 
+/** Nothing, for a call that is only made directly. */
+export function showRoutes({ routes, caller }: Call): string[] {
+  const ways = routes.flatMap((route) => {
+    const names = route.flatMap(({ caller, tool }) => [caller, tool]);
+    // A copy and a script call in the name of whoever started them.
+    const isAnother = route.length > 0 && caller !== route.at(-1)?.caller;
+    const way = [...names, ...(isAnother ? [caller] : [])].filter(
+      (name, i, all) => i % 2 === 1 || (name !== all[i - 1] && name !== all[i - 2]),
+    );
+    return way.length > 0 ? [way.join(" > ")] : [];
+  });
+  const lead = routes.some((route) => route.length === 0) ? "Also reached" : "Reached";
+  return ways.length > 0 ? [`${lead} through ${[...new Set(ways)].join(", and ")}.`] : [];
+}
+
 export function showFlows({ entries, untrusted }: Report, paint: Paint): string {
   const marked = untrusted.length > 0 ? `Taken as untrusted: ${untrusted.join(", ")}. Any other` : "A";
   const assumption = `${marked} prompt or input counts as the principal's own, unless it is declared untrusted or named by --untrusted.`;
-  return [...entries.map((entry) => showEntry(entry, paint)), paint("dim", visible(assumption))].join("\n\n");
+  const absent = Object.entries(ABSENT).flatMap(([name, what]) =>
+    untrusted.includes(name) || entries.every(({ kind }) => kind !== "agent")
+      ? []
+      : [`It is assumed that an agent ${what}. If not, add --untrusted ${name}.`],
+  );
+  return [
+    ...entries.map((entry) => showEntry(entry, paint)),
+    paint("dim", [visible(assumption), ...absent].join("\n")),
+  ].join("\n\n");
 }
 
 function showEntry(entry: Entry, paint: Paint): string {
@@ -60,10 +88,12 @@ export function showStanding({ rule_of_two, calls }: Entry): string {
 
 function showCall(call: Call, paint: Paint): string[] {
   const { tool, caller, where, chosen_by, in_undo, reasons, paths, suggestions } = call;
-  const by = { step: "", model: ` by ${caller}`, runtime: " at the end" }[chosen_by];
+  const by = { step: "", model: ` by ${caller}`, script: ` by a script of ${caller}`, runtime: " at the end" }[
+    chosen_by
+  ];
   return [
     `  ${paint(STYLES[call.verdict], showVerdict(call))}: ${visible(`${tool}${by}${in_undo ? " in an undo" : ""} (${where})`)}`,
-    ...reasons.map(({ message }) => `    ${visible(message)}`),
+    ...[...showRoutes(call), ...reasons.map(({ message }) => message)].map((line) => `    ${visible(line)}`),
     ...(chosen_by === "runtime" ? [] : merged(paths).map((path) => showPath(path, paint))),
     ...suggestions.flatMap(({ message, yaml }) => [
       `    ${paint("cyan", visible(message))}`,

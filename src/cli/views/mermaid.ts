@@ -24,16 +24,20 @@ export function showMermaid({ nodes, entries, problems }: Report): string {
 
   const lines = new Set(problems.map((problem, i) => `p${i}["${text(showProblem(problem))}"]:::problem`));
   const edges = new Set<string>();
-  for (const { id, label, after, under, runs } of nodes) {
+  for (const { id, label, after, under, runs, children = [] } of nodes) {
     lines.add(box(id, label));
     if (after) edges.add(`${idOf(after)} -->${under ? `|"${text(under)}"|` : ""} ${idOf(id)}`);
     if (runs) edges.add(`${idOf(id)} -.-> ${idOf(runs)}`);
+    for (const child of children) edges.add(`${idOf(id)} -.->|"delegates"| ${idOf(child)}`);
   }
   const [untrusted, sources] = [new Set<string>(), new Set<string>()];
   for (const call of calls) {
     if (call.chosen_by !== "step") {
       lines.add(box(keyOf(call), call.tool));
-      edges.add(`${idOf(call.node)} -.-> ${idOf(keyOf(call))}`);
+      for (const last of call.routes.map((route) => route.at(-1))) {
+        const by = last?.node === call.node && last.tool !== call.caller ? `|"${text(last.tool)}"|` : "";
+        edges.add(`${idOf(call.node)} -.->${by} ${idOf(keyOf(call))}`);
+      }
     }
     for (const { hops } of call.paths) {
       const way = [...hops.map(({ node }) => node), keyOf(call)].map(idOf);

@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { VERSION } from "../../core/version.ts";
 import type { Call, Entry, Report, ReportedProblem } from "../../workflow/check/report.ts";
-import { showStanding, showVerdict } from "./flows.ts";
+import { showRoutes, showStanding, showVerdict } from "./flows.ts";
 
 const RULES = {
   config: "The configuration does not load.",
@@ -11,6 +11,7 @@ const RULES = {
   reference: "A name leads nowhere.",
   type: "A value has the wrong type.",
   recursion: "A workflow runs itself.",
+  delegation: "A child runs without tools that an agent above it cannot give.",
   incomplete: "Not every call could be checked.",
   "steered-act": "Untrusted data can steer an act, and no pin is sure to cover it.",
   "covered-act": "Untrusted data can steer an act that is pinned, denied or shadowed.",
@@ -47,6 +48,7 @@ function resultsOf({ kind, name }: Entry, call: Call, failing: Level): object[] 
   if (!steering && verdict !== "may_ask" && verdict !== "will_ask") return [];
   const lines = [
     `In ${kind} ${name}, ${tool}: ${showVerdict(call)}.`,
+    ...showRoutes(call),
     ...reasons.map(({ message }) => message),
     ...suggestions.flatMap(({ message, yaml }) => (yaml ? [message, yaml] : [message])),
   ];

@@ -17,11 +17,10 @@ export async function advise(visits: readonly Judgement[], bench: Bench): Promis
   const outcomes = visits.flatMap((visit) => visit.outcomes);
   const asks = outcomes.filter(({ code }) => ["no_policy", "no_pin", "pin"].includes(code));
   const [exposed, { site }] = [visits.filter(({ isExposed }) => isExposed), visits[0] as Judgement];
-  const retry: Suggestion = {
-    kind: "split",
-    message: "Move the call out of the step that is retried, or put the retry on the call itself.",
-  };
-  const suggestions = outcomes.some(({ code }) => code === "retry") ? [retry] : [];
+  const mend = site.chosenBy === "step" ? ", or put the retry on the call itself" : "";
+  const retry: Suggestion = { kind: "split", message: `Move the call out of the step that is retried${mend}.` };
+  const isRetried = visits.some((visit) => visit.site.retry?.at(-1) === "retry");
+  const suggestions = isRetried && outcomes.some(({ code }) => code === "retry") ? [retry] : [];
   if (asks.length === 0 || site.chosenBy === "runtime") return suggestions;
 
   const allow = { tool: site.tool.name, caller: site.caller, action: "allow" };
@@ -56,12 +55,23 @@ export async function advise(visits: readonly Judgement[], bench: Bench): Promis
 
 function* splits({ site, effect, destinations }: Judgement, { tour, trust }: Bench): Generator<Suggestion> {
   const { name, declaration } = site.tool;
+  if (site.chosenBy === "script") {
+    const message = `A script can call every tool that its workflow names. If it has no need of ${name}, move it to a workflow of its own.`;
+    yield { kind: "split", message };
+    return;
+  }
   if (site.chosenBy === "model") {
     const reading = "read with tool steps, let an agent step with a schema and no tools work on what they give";
     yield {
       kind: "split",
       message: `Split the work in a workflow: ${reading}, and call ${name} from a step whose destinations are inputs or literals.`,
     };
+    return;
+  }
+  const handoff = site.route[0];
+  if (handoff && has(site.scope, "untrusted")) {
+    const message = `${handoff.caller} decides whether this step runs, and with what. Give it literal destinations, or inputs with an enum, for a pin to hold.`;
+    yield { kind: "split", message };
     return;
   }
   const decider = site.scope.untrusted.find(isTrace)?.last;

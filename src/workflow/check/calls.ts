@@ -5,12 +5,15 @@ import { has } from "../../core/labels.ts";
 import { labelsOutside, partOf } from "../../core/marks.ts";
 import { canDoHarm } from "../../gate/call.ts";
 import { advise } from "./advice.ts";
+import { AIDS } from "./agents.ts";
+import { runs } from "./delegators.ts";
 import type { Bench, Judgement, Outcome } from "./judge.ts";
 import type { Call, Reason, SteeringPath } from "./report.ts";
 import { type Hop, isTrace, type Trace } from "./trace.ts";
 
 const MAX_POSITIONS = 20;
 const MAX_PATHS = 4;
+const MAX_ROUTES = 8;
 const MAX_HOPS = 12;
 
 export async function callsOf(judgements: readonly Judgement[], bench: Bench): Promise<Call[]> {
@@ -20,8 +23,9 @@ export async function callsOf(judgements: readonly Judgement[], bench: Bench): P
     const key = JSON.stringify([node, tool.name, isUndo]);
     if (!groups.get(key)?.push(judgement)) groups.set(key, [judgement]);
   }
-  const isNotable = ({ worst, outcomes }: Judgement): boolean =>
-    canDoHarm(worst) || outcomes.some(({ action }) => action !== "allow");
+  const isNotable = ({ site, worst, outcomes }: Judgement): boolean =>
+    canDoHarm(worst) ||
+    outcomes.some(({ action }) => (AIDS.includes(site.tool) ? action === "ask" : action !== "allow"));
   const calls: Call[] = [];
   for (const visits of groups.values()) if (visits.some(isNotable)) calls.push(await callOf(visits, bench));
   return calls;
@@ -50,6 +54,7 @@ async function callOf(visits: readonly Judgement[], bench: Bench): Promise<Call>
     where: whereIs(site.node, bench),
     at: [...new Set(visits.map((visit) => visit.site.at))].slice(0, MAX_POSITIONS),
     chosen_by: site.chosenBy,
+    routes: routesTo(visits, bench),
     in_undo: site.isUndo,
     verdict,
     reasons: [...new Map(reasons.map((reason) => [reason.message, reason])).values()],
@@ -57,6 +62,17 @@ async function callOf(visits: readonly Judgement[], bench: Bench): Promise<Call>
     paths: pathsTo(exposed, bench),
     suggestions: await advise(visits, bench),
   };
+}
+
+/** Those on which it is not sure to be stopped, if there are any. */
+function routesTo(visits: readonly Judgement[], bench: Bench): Call["routes"] {
+  const open = visits.filter(({ outcomes }) => outcomes.some(runs));
+  const routes = new Map((open.length > 0 ? open : visits).map(({ site }) => [JSON.stringify(site.route), site.route]));
+  return [...routes.values()]
+    .slice(0, MAX_ROUTES)
+    .map((route) =>
+      route.map(({ caller, tool, node }) => ({ caller, tool, node: showPath(node), where: whereIs(node, bench) })),
+    );
 }
 
 function verdictOf(outcomes: readonly Outcome[]): Call["verdict"] {
@@ -83,7 +99,10 @@ function pathsTo(exposed: readonly Judgement[], bench: Bench): SteeringPath[] {
         if (!ends.has(key)) ends.set(key, [trace, sink]);
       }
     };
-    const control = chosenBy === "model" ? `${site.caller}'s call to ${tool.name}` : `whether ${tool.name} is called`;
+    const control =
+      chosenBy === "step"
+        ? `whether ${tool.name} is called`
+        : `${chosenBy === "script" ? "the script" : site.caller}'s call to ${tool.name}`;
     if (chosenBy !== "runtime") add(scope.untrusted.filter(isTrace), { node, what: control });
     for (const key of Object.keys(marks.parts ?? { "": 0 })) {
       const labels = labelsOutside(tool.declaration.content, partOf(marks, key), [key]);

@@ -1,7 +1,7 @@
 import type { Problem } from "../../config/document.ts";
 import type { Path } from "../../core/json.ts";
 
-export type FaultKind = "syntax" | "reference" | "type" | "recursion";
+export type FaultKind = "syntax" | "reference" | "type" | "recursion" | "delegation";
 
 /** An error is sure to fail the step that has it. A warning is likely to. */
 export interface Finding extends Problem {

@@ -1,10 +1,9 @@
 /** How labels pass through each kind of step. Each entry mirrors its file in ../steps, for every run at once. */
 import { type Declares, requestLabels } from "../../config/inputs.ts";
-import type { AgentConfig } from "../../config/schema.ts";
 import type { Kind, Step } from "../../config/steps.ts";
 import { branchSegment, caseSegment, type WorkflowConfig } from "../../config/workflows.ts";
 import type { JsonObject } from "../../core/json.ts";
-import { join, type Labels, labelled, NO_LABELS } from "../../core/labels.ts";
+import { join, labelled, NO_LABELS } from "../../core/labels.ts";
 import {
   anyPartOf,
   composite,
@@ -16,14 +15,16 @@ import {
   resultMarks,
   UNMARKED,
 } from "../../core/marks.ts";
-import { matchAny } from "../../core/wildcard.ts";
 import { dependOn, Watcher } from "../frame.ts";
 import { configOf } from "../steps/agent.ts";
 import { signalLabels } from "../steps/wait.ts";
 import { inputMarks } from "../steps/workflow.ts";
+import { CODE_RUN, foreseeAgent, foreseeScript } from "./agents.ts";
+import { actingAs } from "./children.ts";
+import { mayRun } from "./delegators.ts";
 import { EACH, NOTHING, oneOf, originsOf, originsOfPart } from "./origins.ts";
+import { dependOnDeclared, reach, returnedBy } from "./reach.ts";
 import { ANY } from "./shape.ts";
-import type { Site } from "./site.ts";
 import {
   controlled,
   entering,
@@ -37,32 +38,47 @@ import {
   whichever,
 } from "./stance.ts";
 import { doubted, passed, signature, through } from "./trace.ts";
-import { type KnownTool, standIn } from "./world.ts";
+import { foreseeWorkflow } from "./workflows.ts";
+import { standIn } from "./world.ts";
 
 /** After so many passes, a loop's `previous` gets one label for all of it, and can then hardly grow. */
 const PASSES_APART = 3;
 
 export const FLOWS: { [K in Kind]: (stance: Stance, step: Step<K>) => Foreseen } = {
   tool(stance, step) {
-    const { world, survey } = stance.tour;
-    const tool = world.tools.get(step.tool) ?? standIn(step.tool);
-    stance.tour.granted.add(step.tool);
+    const { tour, delegation, node } = stance;
+    const tool = tour.world.tools.get(step.tool) ?? standIn(step.tool);
+    tour.granted.add(step.tool);
     const { marks, origins } = evaluate(stance, step.with ?? {});
-    const site = reach(stance, tool, { chosenBy: "step", marks, origins, given: survey.args.get(step) ?? ANY });
-    const [given, own] = [join(stance.labels, marks.all), returnedBy(stance, tool)];
+    const isWithheld = delegation && tour.world.tools.has(step.tool) && !stance.tools.has(step.tool);
+    const args = { marks, origins, given: tour.survey.args.get(step) ?? ANY };
+    const site = reach(stance, tool, { chosenBy: "step", ...args, isWithheld });
+    const given = join(stance.labels, marks.all);
+    if (step.tool === CODE_RUN && !isWithheld) {
+      dependOnDeclared(stance, [{ offer: tool }]);
+      const labels = join(stance.labels, through(marks.all, { node, key: ["with"], what: "the code of the script" }));
+      // Unlike any other call, a script can act and then fail.
+      const retry = step.retry?.times ? [...node, "retry"] : stance.retry;
+      const result = mayRun(site, tour) ? foreseeScript({ ...stance, labels, retry }) : labels;
+      dependOn(stance, given);
+      return { marks: flat(result), origins: undefined };
+    }
+    const own = isWithheld ? NO_LABELS : returnedBy(stance, tool);
     dependOn(stance, join(given, own));
     return { marks: resultMarks(given, own, tool.declaration.trusted), origins: [{ site, path: [] }] };
   },
 
   agent(stance, step) {
-    const name = typeof step.agent === "string" ? step.agent : stance.caller;
+    const name = typeof step.agent === "string" ? step.agent : undefined;
     const config = configOf(step.agent, stance.tour.world.agents);
     const prompt = evaluate(stance, step.prompt ?? "");
     const told = join(prompt.marks.all, inputsFor(stance, config, step.with).marks.all);
-    const hop = { node: stance.node, what: `what ${typeof step.agent === "string" ? name : "the agent"} is told` };
+    const hop = { node: stance.node, what: `what ${name ?? "the agent"} is told` };
     const labels = join(stance.labels, through(told, hop), entering(stance, requestLabels(config)));
-    const answer = foreseeAgent({ ...stance, caller: name, labels }, config);
+    const own = name ? actingAs(stance, name) : { ...stance, tools: new Map() };
+    const answer = foreseeAgent({ ...own, labels }, config);
     dependOn(stance, answer);
+    dependOnDeclared(stance, own.tools.values());
     return { marks: flat(answer), origins: undefined };
   },
 
@@ -138,54 +154,9 @@ export const FLOWS: { [K in Kind]: (stance: Stance, step: Step<K>) => Foreseen }
     if (stance.depth >= world.depth) return { marks: UNMARKED, origins: [] };
     const inputs = { marks: passed(marks, { node: stance.node, key: ["with"], what: `an input of ${name}` }), origins };
     const prompt = { marks: flat(stance.labels), origins: undefined };
-    return foreseeWorkflow({ ...stance, caller: name, depth: stance.depth + 1 }, { inputs, prompt });
+    return foreseeWorkflow({ ...actingAs(stance, name), depth: stance.depth + 1 }, { inputs, prompt });
   },
 };
-
-/** The stance's caller is the workflow. */
-export function foreseeWorkflow(outer: Stance, request: { inputs: Foreseen; prompt: Foreseen }): Foreseen {
-  const { steps, output, schema } = outer.tour.world.workflows[outer.caller] as WorkflowConfig;
-  const variables = { ...request, principal: { marks: UNMARKED, origins: [{ path: ["principal"] }] } };
-  const stance = { ...outer, variables, steps: Object.create(null) };
-  const { result: last, after } = stance.tour.run(stance, steps, ["workflows", outer.caller, "steps"]);
-  const result = output === undefined ? last : evaluate(after, output);
-  dependOn(stance, schema ? result.marks.all : NO_LABELS);
-  return underControl(stance, result);
-}
-
-/** A model may call any of its tools after any other, and an error has all of a tool's labels. Gives its answer's. */
-export function foreseeAgent(start: Stance, { tools: patterns, mode }: AgentConfig): Labels {
-  const { world, allowance, granted } = start.tour;
-  for (const pattern of patterns) granted.add(pattern);
-  allowance.spend((world.tools.size * patterns.length) / 20);
-  const tools = [...world.tools.values()].filter(({ name }) => matchAny(patterns, name));
-  // A plan is steered by an input only where it uses it.
-  const told = mode === "plan" ? doubted(start.labels) : start.labels;
-  const labels = join(told, ...tools.map((tool) => doubted(returnedBy(start, tool))));
-  inAnyOrder(start, () => {
-    for (const tool of tools) {
-      reach({ ...start, labels }, tool, { chosenBy: "model", marks: UNMARKED, origins: undefined, given: ANY });
-    }
-  });
-  return labels;
-}
-
-export function reach(
-  stance: Stance,
-  tool: KnownTool,
-  call: Pick<Site, "chosenBy" | "marks" | "origins" | "given">,
-): Site {
-  const { tour, at, node, caller, labels: scope, retry, isUndo } = stance;
-  const [wanted, horizon] = [tour.survey.schemas.shapeOf(tool.inputSchema), tour.sites.length + 1];
-  const site = { ...call, at, node, tool, caller, scope, wanted, retry, isUndo, horizon };
-  tour.allowance.spend(10);
-  tour.sites.push(site);
-  return site;
-}
-
-function returnedBy(stance: Stance, { name, declaration }: KnownTool): Labels {
-  return entering(stance, labelled(declaration.returns, { at: `${stance.at}/${name}`, what: name }));
-}
 
 function inputsFor(stance: Stance, owner: Declares, template: JsonObject = {}): Foreseen {
   const given = evaluate(stance, template);

@@ -2,37 +2,42 @@
 import { isSteered } from "../../gate/call.ts";
 import { callsOf } from "./calls.ts";
 import { surveyOf } from "./check.ts";
+import { runs } from "./delegators.ts";
 import { type Bench, type Judgement, judge } from "./judge.ts";
 import { outline } from "./outline.ts";
 import type { Entry, Report, ReportedProblem, RuleOfTwo } from "./report.ts";
-import { type Page, readRulebook } from "./rulebook.ts";
+import { isOwnInput } from "./request.ts";
+import { readRulebook } from "./rulebook.ts";
 import { ANY, mapShape, TEXT } from "./shape.ts";
 import { atWorst } from "./site.ts";
 import { Allowance, TooMuch, type Tour } from "./stance.ts";
 import { takeTour } from "./tour.ts";
-import type { GovernedWorld } from "./world.ts";
+import type { CastWorld } from "./world.ts";
 
 /** `untrusted` names the prompt and the inputs that a caller would mark, beside those that are declared so. */
 export async function inspect(
   names: readonly string[],
-  world: GovernedWorld,
+  world: CastWorld,
   untrusted: readonly string[],
 ): Promise<Report> {
+  const nodes = outline(names, world);
+  const owners = new Set(nodes.map(({ owner }) => owner));
   const survey = surveyOf(
-    names.filter((name) => Object.hasOwn(world.workflows, name)),
+    [...owners].filter((name) => Object.hasOwn(world.workflows, name)),
     world,
   );
-  const problems = survey.findings.all.map(
-    ({ severity, kind, path, part, message }): ReportedProblem => ({
+  const findings = (): ReportedProblem[] =>
+    survey.findings.all.map(({ severity, kind, path, part, message }) => ({
       severity,
       kind,
       where: world.where(path, part),
       message,
-    }),
-  );
-  if (problems.some(({ severity }) => severity === "error")) return failure(problems, untrusted);
+    }));
+  if (survey.findings.all.some(({ severity }) => severity === "error")) return failure(findings(), untrusted);
 
-  const [pages, allowance] = [await readRulebook(world, survey.templates), new Allowance()];
+  const pages = await readRulebook(world, survey.templates);
+  const shared = { world, survey, pages, allowance: new Allowance(), warned: new Set<string>() };
+  const gaps: ReportedProblem[] = [];
   const entries: Entry[] = [];
   for (const name of names) {
     const kind = Object.hasOwn(world.agents, name) ? "agent" : "workflow";
@@ -42,22 +47,22 @@ export async function inspect(
       { calls: [], rule_of_two: standingOf() },
     ];
     try {
-      const tour = takeTour({ world, survey, allowance }, name, untrusted);
-      found = await tryCalls(tour, name, pages, untrusted);
+      const tour = takeTour(shared, name, untrusted);
+      found = await tryCalls(tour, name, untrusted);
       if ([...tour.granted].some((tool) => world.isUnlocked?.(tool)))
         gap = "uses an MCP server that is not locked, so not all is known of its tools. Run `cordon lock`.";
     } catch (error) {
       if (!(error instanceof TooMuch)) throw error;
       gap = "has too many ways through it to follow. Check it by name, split it, or lower limits.depth.";
     }
-    if (gap) problems.push({ severity: "warning", kind: "incomplete", where, message: `${kind} "${name}" ${gap}` });
+    if (gap) gaps.push({ severity: "warning", kind: "incomplete", where, message: `${kind} "${name}" ${gap}` });
     const mayAsk = found.calls.some(
       ({ verdict, in_undo }) => !in_undo && (verdict === "may_ask" || verdict === "will_ask"),
     );
     entries.push({ name, kind, where, complete: !gap, approval_free: !gap && !mayAsk, ...found });
   }
   const strict = entries.every(({ complete, calls }) => complete && calls.every(({ steering }) => steering !== "open"));
-  return { ok: true, strict, problems, untrusted: [...untrusted], entries, nodes: outline(names, world) };
+  return { ok: true, strict, problems: [...findings(), ...gaps], untrusted: [...untrusted], entries, nodes };
 }
 
 export function failure(problems: ReportedProblem[], untrusted: readonly string[]): Report {
@@ -67,7 +72,6 @@ export function failure(problems: ReportedProblem[], untrusted: readonly string[
 async function tryCalls(
   tour: Tour,
   name: string,
-  pages: readonly Page[],
   untrusted: readonly string[],
 ): Promise<Pick<Entry, "calls" | "rule_of_two">> {
   const { world, survey, sites } = tour;
@@ -75,12 +79,11 @@ async function tryCalls(
   const firstSteered = sites.findIndex((site) => !site.isUndo && isSteered(atWorst(site)));
   const bench: Bench = {
     tour,
-    pages,
     request: mapShape(
       Object.entries({ inputs: declared ? survey.schemas.shapeOfInputs(declared) : ANY, principal: TEXT }),
     ),
     trust: {
-      isOwnInput: (input) => !untrusted.includes(input) && !declared?.[input]?.untrusted,
+      isOwnInput: (input) => isOwnInput(declared, input, untrusted),
       isEarly: ({ site }) => site?.isUndo === false && (firstSteered === -1 || firstSteered >= site.horizon),
     },
   };
@@ -92,8 +95,7 @@ async function tryCalls(
 /** A fetch counts as sending, since an outsider sees its arguments. A call that never runs does not count. */
 function standingOf(tour?: Tour, judgements: readonly Judgement[] = []): RuleOfTwo {
   const outward = judgements.filter(
-    ({ effect, outcomes }) =>
-      (effect === "act" || effect === "fetch") && outcomes.some(({ action }) => action === "allow" || action === "ask"),
+    ({ effect, outcomes }) => (effect === "act" || effect === "fetch") && outcomes.some(runs),
   );
   const properties = {
     untrusted_input: [...(tour?.sources.untrusted ?? [])],

@@ -1,18 +1,18 @@
 /** What the gate can make of one call, over all the runs that get to it. */
 import type { Effect } from "../../core/declaration.ts";
 import { canDoHarm, isSteered, type LabelledCall } from "../../gate/call.ts";
-import type { Verdict } from "../../gate/verdict.ts";
+import { stricterVerdict, type Verdict } from "../../gate/verdict.ts";
+import { type Say, saysAbove } from "./delegators.ts";
 import { type Destination, destinationsAt } from "./destinations.ts";
 import type { Trust } from "./pins.ts";
 import type { Reason } from "./report.ts";
-import { type Candidate, candidatesFor, type Page } from "./rulebook.ts";
+import { type Candidate, candidatesFor, commandLineAt, type Page } from "./rulebook.ts";
 import type { Shape } from "./shape.ts";
 import { atBest, atWorst, type Site } from "./site.ts";
 import type { Tour } from "./stance.ts";
 
 export interface Bench {
   tour: Tour;
-  pages: readonly Page[];
   trust: Trust;
   /** The shape of the run's `inputs` and `principal`. */
   request: Shape;
@@ -37,20 +37,46 @@ export async function judge(site: Site, bench: Bench): Promise<Judgement> {
   const [worst, best] = [atWorst(site), atBest(site)];
   const isExposed = isAtRisk(worst);
   const destinations = isExposed ? destinationsAt(site, bench.request) : [];
-  const outcomes: Outcome[] = [];
   const isAlike = isAtRisk(best) === isExposed && best.declaration.effect === worst.declaration.effect;
-  for (const call of isAlike ? [worst] : [worst, best]) {
-    const candidates = await candidatesFor(site, call, bench.pages, bench.tour.allowance);
-    bench.tour.allowance.spend(candidates.length * (1 + destinations.length));
-    for (const [i, candidate] of candidates.entries()) {
-      const found = outcomesOf(candidate, call, destinations, bench.trust);
-      const allowed = found.some(({ action }) => action === "allow") ? afterAllowing(candidate, call, site, bench) : [];
-      const { page, unless } = candidates[i - 1] ?? {};
-      const preface = page ? `Policy "${page.rule.name}" does not match if ${unless}. ` : "";
-      outcomes.push(...[...found, ...allowed].map((outcome) => ({ ...outcome, message: preface + outcome.message })));
-    }
+  const outcomes: Outcome[] = [];
+  for (const given of isAlike ? [worst] : [worst, best]) {
+    const call = { ...given, commandLine: await commandLineAt(site, given, bench.tour.pages) };
+    outcomes.push(...(site.isWithheld ? [withheld(site, bench)] : allOutcomes(site, call, destinations, bench)));
   }
   return { site, worst, effect: worst.declaration.effect, isExposed, destinations, outcomes };
+}
+
+function withheld({ tool, delegators }: Site, { tour }: Bench): Outcome {
+  const by = delegators.find((name) => !tour.world.cast.poolOf(name).has(tool.name));
+  return { action: "deny", code: "withheld", message: `${by} cannot give ${tool.name}, so the step is refused.` };
+}
+
+function allOutcomes(site: Site, call: LabelledCall, destinations: readonly Destination[], bench: Bench): Outcome[] {
+  const [candidates, above] = [candidatesFor(site, call, bench.tour), saysAbove(site, call, bench.tour)];
+  bench.tour.allowance.spend(candidates.length * (1 + destinations.length + above.flat().length));
+  return candidates.flatMap((candidate, i) => {
+    const found = above.reduce(bound, outcomesOf(candidate, call, destinations, bench.trust));
+    const allowing = [candidate, ...above.flat().filter(({ action }) => action === "allow")];
+    const allowed = found.some(({ action }) => action === "allow") ? afterAllowing(allowing, call, site, bench) : [];
+    const { page, unless } = candidates[i - 1] ?? {};
+    const preface = page ? `Policy "${page.rule.name}" does not match if ${unless}. ` : "";
+    return [...found, ...allowed].map((outcome) => ({ ...outcome, message: preface + outcome.message }));
+  });
+}
+
+/** The stricter one wins. Where two ask, both are kept, since to mend one would not be enough. */
+function bound(outcomes: readonly Outcome[], says: readonly Say[]): Outcome[] {
+  const prevails = ({ action }: Outcome | Say, other: Outcome | Say): boolean =>
+    stricterVerdict({ action, reason: "" }, { action: other.action, reason: "" }).action === action;
+  const binding = says.filter((say) => say.action !== "allow" && outcomes.some((outcome) => prevails(say, outcome)));
+  return [
+    ...outcomes.filter((outcome) => says.some((say) => prevails(outcome, say))),
+    ...binding.map(({ action, delegator, page }): Outcome => {
+      const policy = page?.rule.name;
+      const message = `Policy "${policy}" says ${action} for ${delegator}, and so for all that it delegates to.`;
+      return { action, code: "policy", policy, message };
+    }),
+  ];
 }
 
 function isAtRisk(call: LabelledCall): boolean {
@@ -87,14 +113,21 @@ function outcomesOf(
 }
 
 /** What can still make a call ask when its policy has allowed it. */
-function afterAllowing({ page }: Candidate, call: LabelledCall, { retry }: Site, { tour }: Bench): Outcome[] {
+function afterAllowing(
+  by: readonly { page?: Page }[],
+  call: LabelledCall,
+  { retry }: Site,
+  { tour }: Bench,
+): Outcome[] {
   const outcomes: Outcome[] = [];
-  if (page?.rule.quota) {
+  for (const { page } of by) {
+    if (!page?.rule.quota) continue;
     const message = `Policy "${page.rule.name}" asks once its quota is used up.`;
     outcomes.push({ action: "ask", code: "quota", policy: page.rule.name, message });
   }
   if (retry && call.declaration.effect === "act") {
-    const message = `The retry at ${tour.world.where([...retry, "retry"], "key")} could repeat it after it was applied.`;
+    const what = retry.at(-1) === "retry" ? "The retry" : "A retry in the plan of the agent";
+    const message = `${what} at ${tour.world.where(retry, "key")} could repeat it after it was applied.`;
     outcomes.push({ action: "ask", code: "retry", message });
   }
   return outcomes;

@@ -3,12 +3,14 @@ import type { Step } from "../../config/steps.ts";
 import { nestsOf } from "../../config/workflows.ts";
 import { showPath } from "../../core/fields.ts";
 import type { Path } from "../../core/json.ts";
+import { NAMED_CHILD } from "../../tools/agent/named.ts";
 import type { Node } from "./report.ts";
-import type { World } from "./world.ts";
+import { type CastWorld, nodeOf } from "./world.ts";
 
-export function outline(names: readonly string[], { agents, workflows }: World): Node[] {
+export function outline(names: readonly string[], world: CastWorld): Node[] {
+  const { agents, workflows, cast } = world;
   const [nodes, owners] = [[] as Node[], new Set(names)];
-  const idOf = (name: string): string => showPath([Object.hasOwn(agents, name) ? "agents" : "workflows", name]);
+  const idOf = (name: string): string => showPath(nodeOf(world, name));
   const add = (owner: string, steps: readonly Step[], path: Path, holder: string, under?: string): void => {
     for (const [index, step] of steps.entries()) {
       const [id, target] = [showPath([...path, index]), targetOf(step)];
@@ -22,7 +24,10 @@ export function outline(names: readonly string[], { agents, workflows }: World):
   };
   for (const owner of owners) {
     const isAgent = Object.hasOwn(agents, owner);
-    nodes.push({ id: idOf(owner), owner, label: `${isAgent ? "agent" : "workflow"} ${owner}` });
+    const listed = [...cast.poolOf(owner)].filter(([, { offer }]) => offer.identity === NAMED_CHILD);
+    for (const [child] of listed) owners.add(child);
+    const children = listed.length > 0 ? listed.map(([child]) => idOf(child)) : undefined;
+    nodes.push({ id: idOf(owner), owner, label: `${isAgent ? "agent" : "workflow"} ${owner}`, children });
     if (!isAgent) add(owner, workflows[owner]?.steps ?? [], ["workflows", owner, "steps"], idOf(owner));
   }
   return nodes;

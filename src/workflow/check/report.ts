@@ -50,12 +50,14 @@ export interface Call {
   tool: string;
   effect: Effect;
   caller: string;
-  /** The step that makes it, or whose agent does. */
+  /** The step that makes it, or whose agent or script does; or else the agent. */
   node: string;
   where: string;
-  /** The first positions that it has in a run, without items, passes, attempts and turns. */
+  /** The first positions that it has in a run, without items, passes, attempts, turns and calls. */
   at: string[];
-  chosen_by: "step" | "model" | "runtime";
+  chosen_by: "step" | "model" | "script" | "runtime";
+  /** The first ways to it, each as the calls that it is made inside of. The empty way is for a call made directly. */
+  routes: Handoff[][];
   /** Only `cordon compensate` makes it. */
   in_undo: boolean;
   /** Each time that it is made. */
@@ -67,8 +69,26 @@ export interface Call {
   suggestions: Suggestion[];
 }
 
+/** A call to a child, to `agent.spawn` or to `code.run`. */
+export interface Handoff {
+  caller: string;
+  tool: string;
+  node: string;
+  where: string;
+}
+
 export interface Reason {
-  code: "allowed" | "pinned" | "no_policy" | "policy" | "no_pin" | "pin" | "retry" | "quota" | "always_steered";
+  code:
+    | "allowed"
+    | "pinned"
+    | "no_policy"
+    | "policy"
+    | "no_pin"
+    | "pin"
+    | "retry"
+    | "quota"
+    | "always_steered"
+    | "withheld";
   message: string;
   policy?: string;
 }
@@ -99,4 +119,6 @@ export interface Node {
   under?: string;
   /** The agent or workflow that it runs. */
   runs?: string;
+  /** The agents and workflows that it lists as tools, or has to delegate. */
+  children?: string[];
 }

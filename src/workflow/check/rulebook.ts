@@ -4,13 +4,14 @@ import type { Path } from "../../core/json.ts";
 import { LABELS, NO_LABELS } from "../../core/labels.ts";
 import { UNMARKED } from "../../core/marks.ts";
 import { type LabelledCall, labelsOf } from "../../gate/call.ts";
+import type { CommandLine } from "../../gate/command-line.ts";
 import { conditionOf, type Rule } from "../../gate/rules.ts";
 import { decide, type RunFacts, type Verdict } from "../../gate/verdict.ts";
 import type { Templates } from "../templates.ts";
 import { valueFrom } from "./origins.ts";
 import { entriesOf, type PinEntries, ProvablePin } from "./pins.ts";
 import type { Site } from "./site.ts";
-import type { Allowance } from "./stance.ts";
+import type { Tour } from "./stance.ts";
 import type { GovernedWorld } from "./world.ts";
 
 export interface Page {
@@ -46,25 +47,19 @@ export function readRulebook({ policies, rules }: GovernedWorld, templates: Temp
   );
 }
 
-export async function candidatesFor(
+/** What a shell will run, if that is known and a policy asks. */
+export async function commandLineAt(
   site: Site,
-  given: LabelledCall,
+  { args }: LabelledCall,
   pages: readonly Page[],
-  allowance: Allowance,
-): Promise<Candidate[]> {
-  const isKnown = ([root, ...path]: Path): boolean => {
-    if (root !== "args") return root !== "inputs" && root !== "principal";
-    let isWhole = true;
-    valueFrom(site.origins, (unknown) => {
-      isWhole &&= unknown.some((key, i) => i < path.length && String(key) !== String(path[i]));
-      return undefined;
-    });
-    return isWhole;
-  };
-  const hasLine = site.tool.commandLine && pages.some(({ rule }) => rule.command) && isKnown(["args", "command"]);
-  const call = { ...given, commandLine: hasLine ? await site.tool.commandLine?.(given.args) : undefined };
-  const isLineUnknown = site.tool.commandLine && !hasLine;
+): Promise<CommandLine | undefined> {
+  const isWanted = pages.some(({ rule }) => rule.command) && isKnownAt(site, ["args", "command"]);
+  return isWanted ? site.tool.commandLine?.(args) : undefined;
+}
 
+export function candidatesFor(site: Site, call: LabelledCall, { pages, allowance }: Tour): Candidate[] {
+  const isKnown = (path: Path): boolean => isKnownAt(site, path);
+  const isLineUnknown = site.tool.commandLine && !call.commandLine;
   const candidates: Candidate[] = [];
   for (const page of pages) {
     const { rule, reads } = page;
@@ -100,6 +95,16 @@ export async function candidatesFor(
     if (unless.length === 0) return candidates;
   }
   return [...candidates, { verdict: decide(call, [], NO_FACTS) }];
+}
+
+function isKnownAt({ origins }: Site, [root, ...path]: Path): boolean {
+  if (root !== "args") return root !== "inputs" && root !== "principal";
+  let isWhole = true;
+  valueFrom(origins, (unknown) => {
+    isWhole &&= unknown.some((key, i) => i < path.length && String(key) !== String(path[i]));
+    return undefined;
+  });
+  return isWhole;
 }
 
 function withFewerLabels(call: LabelledCall): LabelledCall[] {

@@ -10,11 +10,25 @@ import { fieldOf, may, type Shape } from "./shape.ts";
 import { certain } from "./trace.ts";
 import type { KnownTool } from "./world.ts";
 
+/** A call that is made of other calls: to a child, to `agent.spawn` or to `code.run`. */
+export interface Handoff {
+  /** The agent or step that makes it. */
+  node: Path;
+  caller: string;
+  tool: string;
+}
+
 export interface Site {
   at: string;
   node: Path;
   tool: KnownTool;
   caller: string;
+  /** The agents that delegated the work to it. */
+  delegators: readonly string[];
+  /** The calls that it is made inside of, the outermost first. */
+  route: readonly Handoff[];
+  /** A step names the tool, and an agent above it cannot give that. */
+  isWithheld?: boolean;
   chosenBy: Call["chosen_by"];
   scope: Labels;
   /** These three are of the arguments. */
@@ -23,7 +37,7 @@ export interface Site {
   given: Shape;
   /** What the tool's schema lets through. */
   wanted: Shape;
-  /** A step around it whose `retry` could make it again after it was applied. */
+  /** The `retry` around it, or the `mode` of an agent that plans, which could make it again after it was applied. */
   retry?: Path;
   isUndo: boolean;
   /** How many of the tour's sites may have been reached before this one has its result. */

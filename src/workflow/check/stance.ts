@@ -4,13 +4,16 @@ import type { Json, Path } from "../../core/json.ts";
 import { join, type Labels, NO_LABELS } from "../../core/labels.ts";
 import { either, type Marks, mapLabels, raised, UNMARKED } from "../../core/marks.ts";
 import { within } from "../../core/position.ts";
+import type { Scope } from "../../gate/context.ts";
 import { dependOn, type Watcher } from "../frame.ts";
 import { labelsRead, lookupIn, type Names, narrowed } from "../templates.ts";
+import type { Family } from "./family.ts";
 import { type Origins, oneOf, originsOf } from "./origins.ts";
 import type { Survey } from "./place.ts";
-import type { Site } from "./site.ts";
+import type { Page } from "./rulebook.ts";
+import type { Handoff, Site } from "./site.ts";
 import { doubted, through } from "./trace.ts";
-import type { GovernedWorld } from "./world.ts";
+import type { CastWorld } from "./world.ts";
 
 export interface Foreseen {
   marks: Marks;
@@ -34,9 +37,12 @@ export class Allowance {
 
 /** One pass over all that a run may do. */
 export interface Tour {
-  world: GovernedWorld;
+  world: CastWorld;
   survey: Survey;
   allowance: Allowance;
+  pages: readonly Page[];
+  /** The pairs of a delegator and a child whose tools have been compared, in any tour. */
+  warned: Set<string>;
   sites: Site[];
   /** The names and patterns of the tools that were met. */
   granted: Set<string>;
@@ -45,14 +51,14 @@ export interface Tour {
   run(stance: Stance, steps: readonly Step[], path: Path): { result: Foreseen; after: Stance };
 }
 
-export interface Stance extends Names<Foreseen> {
+export interface Stance extends Names<Foreseen>, Pick<Scope, "caller" | "depth" | "labels" | "tools" | "delegation"> {
   tour: Tour;
   at: string;
   /** The step's path in the configuration. */
   node: Path;
-  caller: string;
-  depth: number;
-  labels: Labels;
+  route: readonly Handoff[];
+  /** Below an agent that has delegated. */
+  family?: Family;
   watchers: readonly Watcher[];
   retry?: Path;
   isUndo: boolean;

@@ -1,16 +1,21 @@
 /** Goes through all that a run may do, as ../engine.ts and ../modifiers.ts go through what it does, and notes each call. */
 import { requestLabels } from "../../config/inputs.ts";
-import type { AgentConfig } from "../../config/schema.ts";
 import type { Step } from "../../config/steps.ts";
-import { holdsSteps, stepSegment, type WorkflowConfig } from "../../config/workflows.ts";
+import { holdsSteps, stepSegment } from "../../config/workflows.ts";
 import type { Path } from "../../core/json.ts";
 import { has, join, LABELS, type Labels, NO_LABELS } from "../../core/labels.ts";
 import { composite, flat, UNMARKED } from "../../core/marks.ts";
 import { HANDLER } from "../../core/position.ts";
 import { Watcher } from "../frame.ts";
-import { FLOWS, foreseeAgent, foreseeWorkflow, reach } from "./flows.ts";
+import { foreseeAgent } from "./agents.ts";
+import { actingAs } from "./children.ts";
+import { mayRun } from "./delegators.ts";
+import { FLOWS } from "./flows.ts";
 import { NOTHING, oneOf } from "./origins.ts";
+import { reach } from "./reach.ts";
+import { besideThePrompt, CONVERSATION, requestedLabels } from "./request.ts";
 import { ANY } from "./shape.ts";
+import type { Site } from "./site.ts";
 import {
   controlled,
   entering,
@@ -24,10 +29,12 @@ import {
   whichever,
 } from "./stance.ts";
 import { doubted, passed } from "./trace.ts";
+import { foreseeWorkflow } from "./workflows.ts";
+import { entryOf, nodeOf } from "./world.ts";
 
 /** `untrusted` are the names that a caller would mark. */
 export function takeTour(
-  given: Pick<Tour, "world" | "survey" | "allowance">,
+  given: Pick<Tour, "world" | "survey" | "allowance" | "pages" | "warned">,
   name: string,
   untrusted: readonly string[],
 ): Tour {
@@ -38,30 +45,39 @@ export function takeTour(
     sources: { untrusted: new Set(), sensitive: new Set() },
     run,
   };
-  const { agents, workflows, apply } = tour.world;
-  const isAgent = Object.hasOwn(agents, name);
-  const entry = (isAgent ? agents[name] : workflows[name]) as AgentConfig | WorkflowConfig;
-  const node = [isAgent ? "agents" : "workflows", name];
-  const root: Stance = {
-    ...{ tour, node, at: "", caller: name, depth: 0, labels: NO_LABELS },
-    ...{ variables: {}, steps: {}, watchers: [], isUndo: false },
+  const entry = entryOf(tour.world, name);
+  const outside: Stance = {
+    ...{ tour, node: nodeOf(tour.world, name), at: "", caller: name, depth: 0, labels: NO_LABELS, tools: new Map() },
+    ...{ variables: {}, steps: {}, watchers: [], route: [], isUndo: false },
   };
+  const root = actingAs(outside, name);
 
   const prompt = entering(root, requestLabels(entry, undefined, untrusted.includes("prompt")));
-  const names = entry.inputs ? Object.keys(entry.inputs) : untrusted.filter((input) => input !== "prompt");
+  const beside = besideThePrompt(entry, untrusted);
+  const names = entry.inputs
+    ? Object.keys(entry.inputs)
+    : untrusted.filter((input) => input !== "prompt" && !beside.has(input));
   const labelsOf = (input: string): Labels =>
-    entering(root, requestLabels(entry, input, untrusted.includes(input)), ["inputs", input]);
+    entering(root, requestedLabels(entry, input, untrusted), ["inputs", input]);
   const marks = composite(Object.fromEntries(names.map((input) => [input, flat(labelsOf(input))])));
-  const labels = isAgent
-    ? foreseeAgent({ ...root, labels: join(prompt, marks.all) }, entry as AgentConfig)
+  const labels = !("steps" in entry)
+    ? foreseeAgent({ ...root, labels: join(prompt, marks.all, entering(root, join(...beside.values()))) }, entry)
     : foreseeWorkflow(root, {
         inputs: { marks, origins: [{ path: ["inputs"] }] },
         prompt: { marks: flat(prompt), origins: undefined },
       }).marks.all;
 
-  if (tour.sites.some(({ tool }) => tool.usesView && tool.declaration.effect === "stage")) {
+  const stages = (site: Site): boolean =>
+    site.tool.usesView === true && site.tool.declaration.effect === "stage" && mayRun(site, tour);
+  // A conversation hands on its view too.
+  if (beside.has(CONVERSATION) || tour.sites.some(stages)) {
     const origins = [{ parts: { paths: undefined, changes: undefined } }];
-    reach({ ...root, at: "apply", labels }, apply, { chosenBy: "runtime", marks: UNMARKED, origins, given: ANY });
+    reach({ ...root, at: "apply", labels }, tour.world.apply, {
+      chosenBy: "runtime",
+      marks: UNMARKED,
+      origins,
+      given: ANY,
+    });
   }
   return tour;
 }
@@ -108,7 +124,7 @@ function recovering(stance: Stance, step: Step): Foreseen {
 /** A tool step is tried again only if its call failed, so its own `retry` repeats no act. */
 function retrying(stance: Stance, step: Step): Foreseen {
   if (!step.retry?.times) return perform(stance, step);
-  const each = step.kind === "tool" ? stance : { ...stance, retry: stance.node };
+  const each = step.kind === "tool" ? stance : { ...stance, retry: [...stance.node, "retry"] };
   if (!holdsSteps(step)) return inAnyOrder(stance, () => perform(each, step));
   return inAnyOrder(stance, () => {
     const watcher = new Watcher();
@@ -121,7 +137,8 @@ function retrying(stance: Stance, step: Step): Foreseen {
 
 function perform(stance: Stance, step: Step): Foreseen {
   const result = underControl(stance, (FLOWS[step.kind] as (stance: Stance, step: Step) => Foreseen)(stance, step));
-  if (step.undo) {
+  // The steps of a workflow that an agent calls as a tool are never undone.
+  if (step.undo && !stance.delegation) {
     const steps = Object.assign(Object.create(stance.steps), step.id && { [step.id]: result });
     const later = { ...inside(stance, "undo", { result }), steps, watchers: [], retry: undefined, isUndo: true };
     stance.tour.run(later, step.undo, [...stance.node, "undo"]);

@@ -1,3 +1,4 @@
+import type { Cast } from "../../agent/cast.ts";
 import type { SchemaCompiler } from "../../config/json-schema.ts";
 import type { AgentConfig, Policy } from "../../config/schema.ts";
 import type { WorkflowConfig } from "../../config/workflows.ts";
@@ -28,6 +29,20 @@ export interface GovernedWorld extends World {
   /** The call that ends a run which has staged changes. */
   apply: KnownTool;
   where(path: Path, part?: "key"): string;
+}
+
+/** What it takes to follow delegation. */
+export interface CastWorld extends GovernedWorld {
+  /** Who is granted what. Its offers are those in `tools`. */
+  cast: Cast;
+}
+
+export function entryOf({ agents, workflows }: World, name: string): AgentConfig | WorkflowConfig {
+  return (Object.hasOwn(agents, name) ? agents[name] : workflows[name]) as AgentConfig | WorkflowConfig;
+}
+
+export function nodeOf({ agents }: World, name: string): Path {
+  return [Object.hasOwn(agents, name) ? "agents" : "workflows", name];
 }
 
 /** For a tool of a server that is not locked: all that is known of it is what the configuration declares. */

@@ -1,0 +1,30 @@
+/** A call that the tour comes to, and the labels that it may bring back. */
+import { type Labels, labelled } from "../../core/labels.ts";
+import { dependOn } from "../frame.ts";
+import type { Site } from "./site.ts";
+import { entering, type Stance } from "./stance.ts";
+import type { KnownTool } from "./world.ts";
+
+export function reach(
+  stance: Stance,
+  tool: KnownTool,
+  call: Pick<Site, "chosenBy" | "marks" | "origins" | "given" | "isWithheld">,
+): Site {
+  const { tour, at, node, caller, labels: scope, retry, isUndo, route, delegation } = stance;
+  const [wanted, horizon] = [tour.survey.schemas.shapeOf(tool.inputSchema), tour.sites.length + 1];
+  const delegators = delegation?.callers ?? [];
+  const site = { ...call, at, node, tool, caller, delegators, route, scope, wanted, retry, isUndo, horizon };
+  tour.allowance.spend(10);
+  tour.sites.push(site);
+  return site;
+}
+
+export function returnedBy(stance: Stance, { name, declaration }: KnownTool): Labels {
+  return entering(stance, labelled(declaration.returns, { at: `${stance.at}/${name}`, what: name }));
+}
+
+/** The engine tells a step's watchers all that its tools are declared to return, whatever those then do. */
+export function dependOnDeclared(stance: Stance, tools: Iterable<{ offer: KnownTool }>): void {
+  if (stance.watchers.length === 0) return;
+  for (const { offer } of tools) dependOn(stance, returnedBy(stance, offer));
+}
