@@ -281,14 +281,14 @@ const VERBS: Record<string, Verb[]> = {
     },
     {
       usage: "trust",
-      about: "accept the cordon.yaml in this directory",
+      about: "accept the cordon.yaml, AGENTS.md and skills in this directory",
       example: "trust",
       options: [flag("-y, --yes", "do not ask")],
       load: async () => (await import("./verbs/setup.ts")).trust,
     },
     {
       usage: "lock",
-      about: "pin the tools and the code of each MCP server",
+      about: "pin each skill, and the tools and the code of each MCP server",
       example: "lock",
       load: async () => (await import("./verbs/setup.ts")).lock,
     },

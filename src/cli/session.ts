@@ -91,7 +91,7 @@ export class Session {
 
   async askToTrust(project: Project, standing: Trust, isAgreed: boolean): Promise<boolean> {
     const { terminal } = this;
-    terminal.note(showGrants(project, terminal.paint));
+    terminal.note(await showGrants(project, terminal.paint));
     if (standing.state === "changed") terminal.note(`\nChanged since you trusted it:\n${standing.difference}`);
     if (!isAgreed && !(await terminal.confirm("\nTrust this configuration?"))) return false;
     await trust(await this.home(), project.loaded);

@@ -24,11 +24,20 @@ const lockedServer = z.strictObject({
   code: pins.optional(),
   tools: z.record(z.string(), toolDefinition),
 });
-const lockSchema = z.strictObject({ version: z.literal(1), mcp: z.record(z.string(), lockedServer) });
+
+/** `files` has the digest of each, by its path from the skill's folder. */
+const lockedSkill = z.strictObject({ description: z.string(), files: z.record(z.string(), z.string()) });
+
+const lockSchema = z.strictObject({
+  version: z.literal(1),
+  mcp: z.record(z.string(), lockedServer),
+  skills: z.record(z.string(), lockedSkill).optional(),
+});
 
 export type ToolDefinition = z.output<typeof toolDefinition>;
 export type Pins = z.output<typeof pins>;
 export type LockedServer = z.output<typeof lockedServer>;
+export type LockedSkill = z.output<typeof lockedSkill>;
 export type Lock = z.output<typeof lockSchema>;
 
 export const EMPTY_LOCK: Lock = { version: 1, mcp: {} };

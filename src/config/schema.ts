@@ -10,6 +10,7 @@ import { quota } from "./quota.ts";
 import { sandbox } from "./sandbox.ts";
 import { scriptLimits } from "./scripts.ts";
 import { search } from "./search.ts";
+import { skills } from "./skills.ts";
 import { duration, headers, hostPattern, httpUrl, jsonObject, listOf, name, retention, secretRef } from "./values.ts";
 import { type WorkflowConfig, workflow } from "./workflows.ts";
 
@@ -143,6 +144,7 @@ export const configSchema = z.strictObject({
   memory: memory.prefault({}).describe("How agents' memories are kept and searched."),
   knowledge: knowledge.prefault({}).describe("Folders that agents can search."),
   coders: coders.prefault({}).describe("Coding programs that agents can call as tools."),
+  skills: skills.default({}).describe("Agent Skills by name. Each is the tool skill.NAME."),
   mcp: z.record(name, mcpServer).default({}),
   agents: z.record(name, agent).default({}),
   workflows: z

@@ -1,6 +1,13 @@
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { compileSchema } from "../config/json-schema.ts";
-import { EMPTY_LOCK, type Lock, type LockedServer, showLock, type ToolDefinition } from "../config/lock.ts";
+import {
+  EMPTY_LOCK,
+  type Lock,
+  type LockedServer,
+  type LockedSkill,
+  showLock,
+  type ToolDefinition,
+} from "../config/lock.ts";
 import { targetOf } from "../config/mcp.ts";
 import { showDiff } from "../core/diff.ts";
 import { messageOf } from "../core/errors.ts";
@@ -8,6 +15,8 @@ import { newId } from "../core/ids.ts";
 import { canonical, digestOf, toJson } from "../core/json.ts";
 import { describePins } from "../tools/mcp/local/pins.ts";
 import type { McpServer } from "../tools/mcp/server.ts";
+import { differences } from "../tools/skill/folder.ts";
+import type { PinnedSkill } from "../tools/skill/pinned.ts";
 import { localUser } from "./environment.ts";
 import type { Home } from "./home.ts";
 import type { Project } from "./project.ts";
@@ -25,10 +34,24 @@ export interface ServerReport {
   unusable: { tool: string; why: string }[];
 }
 
-/** Pins what each server runs and offers now. The file is replaced only when every server has answered. */
-export async function lockServers(home: Home, project: Project): Promise<{ text: string; servers: ServerReport[] }> {
+export interface SkillReport {
+  name: string;
+  entry: LockedSkill;
+  /** How it differs from what was locked before, a line for each difference. */
+  changes: string[];
+}
+
+export interface Locked {
+  text: string;
+  servers: ServerReport[];
+  skills: SkillReport[];
+}
+
+/** Pins each skill, and what each server runs and offers now. The file is replaced only when all of that has worked. */
+export async function writeLock(home: Home, project: Project): Promise<Locked> {
   const { lock: before, lockPath: path } = project.loaded;
   await project.learnSecrets();
+  const skills = await Promise.all(project.toolbox.skills.map((skill) => pinSkill(skill, project)));
   // Only a file that exists can be made read-only for a server that may write to its directory.
   const isFirst = !existsSync(path);
   if (isFirst) writeFileSync(path, showLock(EMPTY_LOCK), { flag: "wx" });
@@ -36,11 +59,19 @@ export async function lockServers(home: Home, project: Project): Promise<{ text:
     .finally(() => project.toolbox.close())
     .finally(() => isFirst && rmSync(path, { force: true }));
   const lock: Lock = { version: 1, mcp: Object.fromEntries(servers.map(({ name, entry }) => [name, entry])) };
+  if (skills.length > 0) lock.skills = Object.fromEntries(skills.map(({ name, entry }) => [name, entry]));
   const [text, draft] = [showLock(lock), `${path}.${newId("new")}`];
   await home.store.record({ type: "config.locked", path, digest: digestOf(lock), by: localUser() });
   writeFileSync(draft, text, { flag: "wx", flush: true });
   renameSync(draft, path);
-  return { text, servers };
+  return { text, servers, skills };
+}
+
+async function pinSkill(skill: PinnedSkill, { secrets }: Project): Promise<SkillReport> {
+  const { description, files } = await skill.pin();
+  const entry = { description: secrets.redactor.text(description), files };
+  const described = entry.description === skill.locked?.description ? [] : [`described as: ${entry.description}`];
+  return { name: skill.name, entry, changes: [...described, ...differences(skill.locked?.files ?? {}, files)] };
 }
 
 async function survey(server: McpServer, before: Lock, { secrets }: Project): Promise<ServerReport> {

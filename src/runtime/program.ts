@@ -118,8 +118,8 @@ function equipmentOf(project: Project, patterns: readonly string[], services: To
       return tool && isAmong(own ?? [], tool) ? tool : undefined;
     },
     async offers(signal) {
-      const { offers, withheld } = await toolbox.offers(patterns, tools.values(), signal);
-      for (const why of withheld) gate.warn(why);
+      const { offers, warnings } = await toolbox.offers(patterns, tools.values(), signal);
+      for (const warning of warnings) gate.warn(warning);
       return offers;
     },
   };

@@ -5,11 +5,13 @@ import type { LoadedConfig } from "../config/load.ts";
 import { modelFromFlag } from "../config/models.ts";
 import type { AgentConfig, Config, ModelConfig } from "../config/schema.ts";
 import { allSecrets } from "../config/secret-refs.ts";
+import { OF_WORKSPACE } from "../config/skills.ts";
 import { readTextFile } from "../config/text-file.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
 import { attempt, CordonError } from "../core/errors.ts";
 import { canonical } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
+import { matchAny } from "../core/wildcard.ts";
 import type { Model } from "../gate/model.ts";
 import { BadPolicy, compileRules, type Rule } from "../gate/rules.ts";
 import { createModel } from "../models/models.ts";
@@ -25,7 +27,10 @@ import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import { Shell } from "../tools/shell/shell.ts";
-import type { View, ViewOptions } from "../workspace/view.ts";
+import { skillMounts, type Vouchers } from "../tools/skill/copies.ts";
+import { type Guides, guidesIn, trustedIn } from "../tools/skill/guides.ts";
+import { WORKSPACE_SKILLS } from "../tools/skill/workspace.ts";
+import { View, type ViewOptions } from "../workspace/view.ts";
 import type { Environment } from "./environment.ts";
 import { findIn, toolPatterns } from "./roster.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -176,6 +181,13 @@ export class Project {
     return [...files.keys(), lockPath, ...programs.filter((path) => attempt(() => statSync(path).isFile()))];
   }
 
+  /** The workspace's AGENTS.md and skills, if any agent or workflow is given them. */
+  async guides(): Promise<Guides | undefined> {
+    const { config, options } = this;
+    if (!matchAny([...this.toolPatterns.values()].flat(), WORKSPACE_SKILLS)) return undefined;
+    return guidesIn(View.plain(config.workspace.path ?? options.cwd, this.hide()), options.store());
+  }
+
   toolServices(view: View, runChild: RunChild): ToolServices {
     const { config } = this;
     return {
@@ -185,7 +197,13 @@ export class Project {
       hidden: this.hiddenPaths(),
       store: this.options.store,
       model: (entry) => this.model(entry),
-      shell: new Shell(view, config.sandbox, () => this.sandbox(), this.egress),
+      shell: new Shell(
+        view,
+        config.sandbox,
+        () => this.sandbox(),
+        this.egress,
+        () => skillMounts(view, () => this.#vouchers(view)),
+      ),
       ...this.#outside,
       redactor: this.options.redactor,
     };
@@ -194,5 +212,10 @@ export class Project {
   async close(): Promise<void> {
     await this.toolbox.close();
     await this.#net.close();
+  }
+
+  async #vouchers(view: View): Promise<Vouchers> {
+    const pinned = this.toolbox.skills.map(({ name, locked }) => [name, locked]);
+    return { ...Object.fromEntries(pinned), [OF_WORKSPACE]: await trustedIn(view, this.options.store()) };
   }
 }

@@ -14,6 +14,7 @@ import { type CustomTool, customTool } from "../tools/custom.ts";
 import { HANDLE_READ } from "../tools/handle/read.ts";
 import { McpServer } from "../tools/mcp/server.ts";
 import type { ServerServices } from "../tools/mcp/services.ts";
+import { PinnedSkill } from "../tools/skill/pinned.ts";
 import { TOOL_SEARCH } from "../tools/tool/search.ts";
 import { findIn } from "./roster.ts";
 
@@ -23,6 +24,7 @@ const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 /** Every tool that one configuration can offer: built in, from the lock, or from the program. */
 export class Toolbox {
   readonly servers: readonly McpServer[];
+  readonly skills: readonly PinnedSkill[];
   readonly #loaded: LoadedConfig;
   readonly #builtins: Makers;
   readonly #makers: Map<string, Makers[string]>;
@@ -32,9 +34,11 @@ export class Toolbox {
 
   constructor(custom: Readonly<Record<string, CustomTool>>, services: ServerServices) {
     const { loaded, net } = services;
-    const { mcp, web, agents } = loaded.config;
+    const { mcp, web, agents, skills } = loaded.config;
     this.#loaded = loaded;
-    this.#builtins = builtins(loaded.config);
+    this.skills = Object.keys(skills).map((name) => new PinnedSkill(name, loaded, services.hiddenPaths));
+    const ofSkills = this.skills.map((skill) => [`skill.${skill.name}`, ({ view }: ToolServices) => skill.tool(view)]);
+    this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries(ofSkills) };
     this.#makers = new Map(Object.entries(this.#builtins));
     this.servers = Object.entries(mcp).map(([name, config]) => new McpServer(name, config, services));
     for (const tool of this.servers.flatMap((server) => server.tools())) this.#makers.set(tool.name, () => tool);
@@ -75,14 +79,16 @@ export class Toolbox {
   async offers(patterns: readonly string[], tools: Iterable<Tool>, signal: AbortSignal): Promise<Offers> {
     const changes = (await Promise.all(this.serversFor(patterns).map((server) => server.changes()))).flat();
     const changed = new Map(changes);
-    const found: Offers = { offers: [], withheld: [] };
+    const found: Offers = { offers: [], warnings: [] };
+    const warn = (message: string): void => void found.warnings.push(message);
     for (const tool of tools) {
-      const { name, description, inputSchema, declaration, identity, instructions, mayRunInBackground, prepare } = tool;
+      const { name, description, inputSchema, declaration, identity, mayRunInBackground, prepare, brief } = tool;
       const isReady = Object.hasOwn(this.#builtins, name) ? prepare?.(signal) : undefined;
       const change =
         changed.get(name) ?? (await isReady?.catch((error: unknown) => `${name} is withheld. ${messageOf(error)}`));
-      if (change) found.withheld.push(change);
-      else
+      const instructions = brief ? await brief(warn) : tool.instructions;
+      if (change) warn(change);
+      else if (!brief || instructions !== undefined)
         found.offers.push({ name, description, inputSchema, declaration, identity, instructions, mayRunInBackground });
     }
     return found;
@@ -174,6 +180,6 @@ export class Toolbox {
 
 export interface Offers {
   offers: Offer[];
-  /** Why each of the others is not on offer. */
-  withheld: string[];
+  /** For the operator: why a tool is withheld, for one. */
+  warnings: string[];
 }

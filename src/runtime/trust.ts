@@ -1,4 +1,4 @@
-/** A cordon.yaml that was merely found in a directory is a stranger's until the operator says otherwise. */
+/** A cordon.yaml, an AGENTS.md or a skill that was merely found in a directory is a stranger's until the operator says otherwise. */
 
 import { hash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
@@ -8,6 +8,7 @@ import { allSecrets } from "../config/secret-refs.ts";
 import { showDiff } from "../core/diff.ts";
 import { canonical, digestOf } from "../core/json.ts";
 import { visible } from "../core/printable.ts";
+import type { Guides } from "../tools/skill/guides.ts";
 import { realOrSame } from "../workspace/tree.ts";
 import { localUser } from "./environment.ts";
 import type { Home } from "./home.ts";
@@ -26,19 +27,32 @@ export async function trustOf(home: Home, loaded: LoadedConfig): Promise<Trust> 
   return { state: "changed", difference: (await Promise.all(parts)).join("\n\n") };
 }
 
-export async function trust(home: Home, loaded: LoadedConfig): Promise<void> {
-  const [path, files] = [loaded.path as string, snapshot(loaded)];
+export function trust(home: Home, loaded: LoadedConfig): Promise<void> {
+  return record(home, loaded.path as string, snapshot(loaded));
+}
+
+/** They are trusted apart from the configuration, so that an edit to one of them costs only that one its standing. */
+export function trustGuides(home: Home, { root, guides }: Guides): Promise<void> {
+  return record(home, root, Object.fromEntries(guides.flatMap((guide) => Object.entries(guide.snapshot))));
+}
+
+async function record(home: Home, path: string, files: Snapshot): Promise<void> {
   await home.store.trusted.set(path, files, { type: "config.trusted", path, digest: digestOf(files), by: localUser() });
 }
 
 /**
- * The file, its lock and every file that it names. Of a secret's file, the workspace and what a server is shown, what
- * counts is where they lead: their content changes, but a link put in their place could lead anywhere.
+ * The file, its lock and every file that it names. Of a secret's file, the workspace, a skill and what a server is
+ * shown, what counts is where they lead: their content changes or is in the lock, but a link put in their place could lead anywhere.
  */
 function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
   const secrets = allSecrets(config);
   const shown = Object.values(config.mcp).flatMap(({ mounts, code }) => [...mounts.map(({ path }) => path), ...code]);
-  const places = [config.workspace.path ?? [], ...shown, ...secrets.map(({ file }) => file ?? [])].flat();
+  const places = [
+    config.workspace.path ?? [],
+    ...shown,
+    ...Object.values(config.skills),
+    ...secrets.map(({ file }) => file ?? []),
+  ].flat();
   const programs = secrets
     .flatMap(({ command = [] }) => command.map((word) => resolve(directory, word)))
     .filter(isFile);

@@ -17,6 +17,7 @@ import { fsSearch } from "./fs/search.ts";
 import { memoryTools } from "./memory/tools.ts";
 import { shellRun } from "./shell/run.ts";
 import type { Shell } from "./shell/shell.ts";
+import { WORKSPACE_SKILLS, workspaceSkills } from "./skill/workspace.ts";
 import { todoWrite } from "./todo/write.ts";
 import { userAsk } from "./user/ask.ts";
 import { webFetch } from "./web/fetch.ts";
@@ -57,6 +58,7 @@ const ALWAYS_THERE: Makers = {
   "web.search": (services) => webSearch(services, services.config.web.search as SearchConfig),
   "user.ask": userAsk,
   "todo.write": todoWrite,
+  [WORKSPACE_SKILLS]: workspaceSkills,
   "agent.spawn": ({ runChild }) => agentSpawn(runChild),
   "code.run": ({ config }) => codeRun(config.code),
 };

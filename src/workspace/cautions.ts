@@ -16,8 +16,8 @@ const RUNS_LATER = {
     ".vscode *.code-workspace .idea .zed .devcontainer .devcontainer.json .exrc .nvim.lua .dir-locals.el",
   "is run by git or the shell": `.husky .githooks .pre-commit-config.yaml lefthook.y*ml .gitattributes .gitmodules .gitconfig
     HEAD .bashrc .bash_profile .profile .zshrc .zshenv mise.toml .mise.toml flake.nix shell.nix`,
-  "instructs other agents": `AGENTS.md CLAUDE.md GEMINI.md .claude .codex .gemini .cursor .cursorrules .mcp.json
-    copilot-instructions.md SKILL.md`,
+  "instructs other agents": `AGENTS.md CLAUDE.md GEMINI.md .agents .claude .codex .gemini .cursor .cursorrules .mcp.json
+    copilot-instructions.md SKILL.md .github/skills`,
 };
 
 export function cautioner(): (change: Change) => string | undefined {

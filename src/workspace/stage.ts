@@ -11,7 +11,7 @@ import { Tree } from "./tree.ts";
 const FORMAT = 1;
 
 /** What the next run of a conversation gets. */
-const PASSED_ON = ["files", "stage.json", "copy", "home"];
+const PASSED_ON = ["files", "stage.json", "copy", "home", "skills"];
 
 interface Saved {
   format: number;
@@ -112,7 +112,7 @@ export class Stage {
   sweep(isOver = false): void {
     if (!this.tree.stat("")) return;
     for (const name of this.tree.list("").keys()) {
-      const isSpare = /^(scratch|incoming)_/.test(name) || (isOver && ["copy", "home"].includes(name));
+      const isSpare = /^(scratch|incoming)_/.test(name) || (isOver && ["copy", "home", "skills"].includes(name));
       if (isSpare && name !== this.#last.pending?.from) attempt(() => this.tree.remove(name));
     }
     if (isOver && this.isEmpty) attempt(() => this.tree.remove(""));

@@ -1,4 +1,5 @@
 import type { Stats } from "node:fs";
+import { devNull } from "node:os";
 import { relative, resolve, sep } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { type Pace, pacer } from "../core/pace.ts";
@@ -62,6 +63,16 @@ export class View {
     this.workspace = new Tree(realOrSame(workspace));
     this.hidden = new Hidden(this.workspace.root, hide.lists, hide.paths);
     this.stage = new Stage(directory);
+  }
+
+  /** A directory as it is on disk, without its hidden files. It is only for reading. */
+  static plain(workspace: string, hide: ViewOptions["hide"]): View {
+    return new View({ workspace, hide, directory: devNull, since: 0 });
+  }
+
+  /** The same workspace, without the run's changes. */
+  plain(): View {
+    return View.plain(this.#options.workspace, this.#options.hide);
   }
 
   /** Work takes turns, so that none of it meets a sandbox that is still alive, or half of an edit. */

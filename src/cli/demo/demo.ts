@@ -6,7 +6,7 @@ import type { ConfigInput } from "../../config/schema.ts";
 import { printable, quoted, visible } from "../../core/printable.ts";
 import { Cordon } from "../../runtime/cordon.ts";
 import { Home } from "../../runtime/home.ts";
-import { lockServers } from "../../runtime/lock.ts";
+import { writeLock } from "../../runtime/lock.ts";
 import { Project } from "../../runtime/project.ts";
 import { exitForRun } from "../exit.ts";
 import type { Session } from "../session.ts";
@@ -59,7 +59,7 @@ export async function demo(session: Session, { model }: { model?: string }): Pro
       return Project.open(loaded, { cwd: session.cwd, env: session.env, ...home.services() });
     };
     const unlocked = await open();
-    await lockServers(home, unlocked).finally(() => unlocked.close());
+    await writeLock(home, unlocked).finally(() => unlocked.close());
     const cordon = new Cordon(home, await open(), { owner: "library" });
     return await narrate(session, home, cordon, mailbox, model).finally(() => cordon.close());
   } finally {

@@ -28,7 +28,7 @@ export async function check(session: Session, name: string | undefined, options:
   else if (format === "sarif") terminal.json(toSarif(report, strict));
   else if (format === "mermaid") terminal.print(showMermaid(report));
   else if (project && report.ok) {
-    const grants = name === undefined && showGrants(project, terminal.paintOut);
+    const grants = name === undefined && (await showGrants(project, terminal.paintOut));
     terminal.print([grants, showFlows(report, terminal.paintOut)].filter(Boolean).join("\n\n"));
   }
   for (const problem of report.problems)

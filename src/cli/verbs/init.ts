@@ -38,11 +38,13 @@ ${model}
 agents:
   assistant:
     instructions: You answer questions about the files in this directory.
-    tools: [fs.read, fs.list, fs.search]
+    tools: [fs.read, fs.list, fs.search, skill.*]
   # Works in a sandboxed private copy. You approve its changes as one diff.
   coder:
     instructions: You change this project as asked, and run its tests. Do not commit.
-    tools: [fs.*, shell.run]
+    tools: [fs.*, shell.run, todo.write, skill.*]
+
+# skill.* is the workspace's AGENTS.md and skills, and any that are listed under \`skills\` and locked.
 
 # What web.fetch may reach.
 # web:

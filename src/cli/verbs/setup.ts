@@ -1,19 +1,49 @@
 import { CordonError } from "../../core/errors.ts";
 import type { Origin } from "../../runtime/frozen.ts";
-import { lockServers } from "../../runtime/lock.ts";
+import { writeLock } from "../../runtime/lock.ts";
 import * as trusting from "../../runtime/trust.ts";
+import type { Guides } from "../../tools/skill/guides.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
-import { showLockChanges, showStarter } from "../views/lock.ts";
+import { showGuides } from "../views/grants.ts";
+import { showUntrustedGuides } from "../views/guides.ts";
+import { showLockChanges, showSkillChanges, showStarter } from "../views/lock.ts";
 
+/** The configuration and the workspace's guides are two questions: a yes to one is not a yes to the other. */
 export async function trust(session: Session, { yes = false }: { yes?: boolean }): Promise<number> {
   const { terminal } = session;
-  const project = await session.project(await session.load(requireFile(session), true));
-  const standing = await trusting.trustOf(await session.home(), project.loaded);
-  const isAgreed = yes || !terminal.isInteractive || standing.state === "trusted";
-  const isTrusted = await session.askToTrust(project, standing, isAgreed);
-  terminal.note(isTrusted ? "\nTrusted, until it or a file that it names is changed." : "Not trusted.");
-  return isTrusted ? EXIT.ok : EXIT.failed;
+  const project = await session.project(await session.load(session.origin(), true));
+  const isAgreed = yes || !terminal.isInteractive;
+  if (project.loaded.path) {
+    const standing = await trusting.trustOf(await session.home(), project.loaded);
+    const isTrusted = await session.askToTrust(project, standing, isAgreed || standing.state === "trusted");
+    terminal.note(isTrusted ? "\nTrusted, until it or a file that it names is changed." : "Not trusted.");
+    if (!isTrusted) return EXIT.failed;
+  }
+
+  const found = await project.guides();
+  if (!project.loaded.path) {
+    if (!found || found.guides.length + found.leftOut.length === 0) {
+      throw new CordonError(
+        "config",
+        "There is no cordon.yaml here, and no AGENTS.md or skill. `cordon init` writes a cordon.yaml.",
+      );
+    }
+    terminal.note(showGuides(found, terminal.paint).join("\n"));
+    if (found.guides.length === 0) return EXIT.failed;
+  }
+  return found && !(await askToTrustGuides(session, found, isAgreed)) ? EXIT.failed : EXIT.ok;
+}
+
+async function askToTrustGuides(session: Session, found: Guides, isAgreed: boolean): Promise<boolean> {
+  const { terminal } = session;
+  if (found.guides.every(({ state }) => state === "trusted")) return true;
+  terminal.note(await showUntrustedGuides(found.guides, terminal.paint));
+  const isTrusted =
+    isAgreed || (await terminal.confirm("\nLet agents take all of these files as your own instructions?"));
+  if (isTrusted) await trusting.trustGuides(await session.home(), found);
+  terminal.note(isTrusted ? "\nEach is trusted until it is changed." : "They stay untrusted text.");
+  return isTrusted;
 }
 
 export async function lock(session: Session): Promise<void> {
@@ -21,14 +51,15 @@ export async function lock(session: Session): Promise<void> {
   const origin = requireFile(session);
   const [project, home] = [await session.trustedProject(origin, true), await session.home()];
   const wasTrusted = (await trusting.trustOf(home, project.loaded)).state === "trusted";
-  const { text, servers } = await lockServers(home, project);
+  const { text, servers, skills } = await writeLock(home, project);
 
   // Trust extends to the lock that was just written, and to nothing else that may have changed meanwhile.
   const files = new Map(project.loaded.files).set(project.loaded.lockPath, text);
   if (wasTrusted) await trusting.trust(home, { ...project.loaded, files });
+  for (const skill of skills) terminal.note(showSkillChanges(skill));
   for (const server of servers) terminal.note(showLockChanges(server));
   for (const server of servers) if (server.undeclared.length > 0) terminal.print(`\n${showStarter(server)}`);
-  if (servers.length === 0) terminal.note("There is no MCP server to lock.");
+  if (servers.length + skills.length === 0) terminal.note("There is no MCP server or skill to lock.");
   (await session.project(await session.load(origin))).checked();
 }
 

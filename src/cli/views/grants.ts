@@ -1,30 +1,27 @@
 import { displayPath } from "../../config/load.ts";
 import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
 import { isSharedLedger, type Quota, showQuota } from "../../config/quota.ts";
-import type { ModelConfig, Policy } from "../../config/schema.ts";
+import type { AgentConfig, ModelConfig, Policy } from "../../config/schema.ts";
 import { modelSecrets, searchSecrets, serverSecrets } from "../../config/secret-refs.ts";
 import { type SecretRef, showSecretRef } from "../../config/values.ts";
 import { toolsNamedBy } from "../../config/workflows.ts";
 import { showDuration } from "../../core/duration.ts";
-import { visible } from "../../core/printable.ts";
+import { messageOf } from "../../core/errors.ts";
+import { shorten, visible } from "../../core/printable.ts";
 import type { Project } from "../../runtime/project.ts";
 import { namesIn } from "../../runtime/roster.ts";
+import type { Guides } from "../../tools/skill/guides.ts";
+import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
 import { table } from "./table.ts";
+import { counted } from "./usage.ts";
 
 /** All that a configuration can make Cordon read, run, reach or allow. The file may be a stranger's. */
-export function showGrants({ loaded, config, toolbox, options }: Project, paint: Paint): string {
+export async function showGrants(project: Project, paint: Paint): Promise<string> {
+  const { loaded, config, toolbox, options } = project;
   const { models, agents, workflows, policies, limits, web, net, workspace } = config;
-  const section = (title: string, rows: string[][]): string[] =>
-    rows.length > 0
-      ? [
-          paint("bold", title),
-          table(
-            rows.map((row) => row.map(visible)),
-            "  ",
-          ),
-        ]
-      : [];
+  const section = (title: string, rows: string[][]): string[] => showSection(title, rows, paint);
+  const guides = await project.guides();
   const given = (refs: SecretRef[]): string =>
     refs.length > 0 ? `, given ${refs.map(showSecretRef).join(" and ")}` : "";
 
@@ -51,6 +48,8 @@ export function showGrants({ loaded, config, toolbox, options }: Project, paint:
       Object.entries(models).map(([name, model]) => [name, showModel(model) + given(modelSecrets(model))]),
     ),
     ...section("MCP servers", servers),
+    ...section("Skills", toolbox.skills.flatMap(showSkill)),
+    ...(guides ? showGuides(guides, paint) : []),
     ...section(
       "Credentials",
       Object.entries(config.credentials).map(([name, { secret, hosts, variable, header }]) => {
@@ -60,7 +59,7 @@ export function showGrants({ loaded, config, toolbox, options }: Project, paint:
     ),
     ...section(
       "Agents",
-      Object.entries(agents).map(([name, { tools }]) => [name, tools.join(", ") || "no tools"]),
+      Object.entries(agents).map(([name, agent]) => [name, showAgent(agent)]),
     ),
     ...section(
       "Workflows",
@@ -82,6 +81,38 @@ export function showGrants({ loaded, config, toolbox, options }: Project, paint:
       ["limits", `${limits.turns} turns, ${limits.acts} acts, $${limits.cost_usd}, ${showDuration(limits.duration)}`],
     ]),
   ].join("\n");
+}
+
+export function showGuides({ root, guides, leftOut }: Guides, paint: Paint): string[] {
+  const states = { trusted: "trusted", changed: "changed since you trusted it", unknown: "not trusted yet" };
+  const rows = guides.map(({ path, state, skill, text }) => [path, states[state], skill ? shorten(text, 70) : ""]);
+  return [...showSection(`Found in ${visible(root)}`, rows, paint), ...leftOut.map((why) => paint("yellow", why))];
+}
+
+function showSection(title: string, rows: string[][], paint: Paint): string[] {
+  const cells = rows.map((row) => row.map(visible));
+  return rows.length > 0 ? [paint("bold", title), table(cells, "  ")] : [];
+}
+
+/** The description is the lock's, since that is the one which a model is shown. */
+function showSkill(skill: PinnedSkill): string[][] {
+  const { name, folder, locked } = skill;
+  let state: string;
+  try {
+    state = `${counted(skill.verified().size, "file")}, as locked`;
+  } catch (error) {
+    state = `withheld. ${messageOf(error)}`;
+  }
+  return [[`skill.${name}`, `${folder}: ${state}`], ...(locked ? [["", locked.description]] : [])];
+}
+
+function showAgent({ tools, delegate, quarantine }: AgentConfig): string {
+  const parts = [
+    tools.join(", ") || "no tools",
+    delegate.length > 0 && `gives its children ${delegate.join(", ")}`,
+    quarantine && "quarantined: an agent that calls it gets a handle",
+  ];
+  return parts.filter(Boolean).join("; ");
 }
 
 function showSandbox({ mounts, code, network, env }: McpServerConfig): string[][] {

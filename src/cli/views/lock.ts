@@ -1,6 +1,6 @@
 import { isObject } from "../../core/json.ts";
 import { quoted, shorten, visible } from "../../core/printable.ts";
-import type { ServerReport } from "../../runtime/lock.ts";
+import type { ServerReport, SkillReport } from "../../runtime/lock.ts";
 import { counted } from "./usage.ts";
 
 /** What YAML reads back as the same text without quotes. */
@@ -16,6 +16,11 @@ export function showLockChanges({ name, entry, running, added, removed, changed,
     ...changed.map(({ tool, difference }) => `  ~ ${visible(tool)}\n${difference.replace(/^/gm, "    ")}`),
     ...unusable.map(({ tool, why }) => `  ! ${visible(tool)} is left out: ${visible(why)}`),
   ].join("\n");
+}
+
+export function showSkillChanges({ name, entry, changes }: SkillReport): string {
+  const heading = `skill.${name}: ${counted(Object.keys(entry.files).length, "file")} locked`;
+  return [heading, ...changes.map((line) => `  ${visible(line)}`)].join("\n");
 }
 
 /** The values are the cautious defaults. What a server says of its own tools is only ever a comment. */

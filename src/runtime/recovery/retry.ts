@@ -147,7 +147,7 @@ function reasonsToRunAgain(
   const stages = ({ requested }: Position): boolean =>
     offers.get(requested?.tool ?? "")?.declaration.effect === "stage";
   const hasStaged = [...history.positions.values()].some(stages);
-  const usesView = (call: Position): boolean => stages(call) || /^fs\./.test(call.requested?.tool ?? "");
+  const usesView = (call: Position): boolean => stages(call) || /^(fs|skill)\./.test(call.requested?.tool ?? "");
   const hasNewInputs = canonical(started.inputs) !== canonical(history.started.inputs);
 
   return ({ frame, step }, calls) => {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { SandboxConfig } from "../../config/sandbox.ts";
-import { HOME, type Job } from "../../sandbox/backend.ts";
+import { type Bind, HOME, type Job } from "../../sandbox/backend.ts";
 import type { Egress } from "../../sandbox/egress.ts";
 import type { Exit, Sandbox } from "../../sandbox/sandbox.ts";
 import type { Workbench } from "../../workspace/shell/workbench.ts";
@@ -30,13 +30,21 @@ export class Shell {
   readonly sandbox: () => Promise<Sandbox>;
   readonly #view: View;
   readonly #egress: Egress;
+  readonly #skills: () => Promise<Bind[]>;
   #workbench: Workbench | undefined;
 
-  constructor(view: View, config: SandboxConfig, sandbox: () => Promise<Sandbox>, egress: Egress) {
+  constructor(
+    view: View,
+    config: SandboxConfig,
+    sandbox: () => Promise<Sandbox>,
+    egress: Egress,
+    skills: () => Promise<Bind[]>,
+  ) {
     this.#view = view;
     this.config = config;
     this.sandbox = sandbox;
     this.#egress = egress;
+    this.#skills = skills;
   }
 
   /** Call this inside `view.exclusive`. */
@@ -47,7 +55,8 @@ export class Shell {
 
     return this.onView(key, signal, async (base, sandbox) => {
       const env = { ...(hasOwnCrates && { CARGO_HOME: `${HOME}/.cargo` }), ...base.env };
-      const job: Job = { ...base, argv, env, caps: { ...base.caps, time: timeMs } };
+      const mounts = [...base.mounts, ...(await this.#skills())];
+      const job: Job = { ...base, argv, env, mounts, caps: { ...base.caps, time: timeMs } };
       if (network.length === 0) return { ...(await sandbox.run(job, signal)), refused: [] };
       const way = await this.#egress.open(job, network);
       try {

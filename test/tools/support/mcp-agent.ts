@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { loadConfig } from "../../../src/config/load.ts";
 import { Home } from "../../../src/runtime/home.ts";
-import { lockServers } from "../../../src/runtime/lock.ts";
+import { writeLock } from "../../../src/runtime/lock.ts";
 import { Project } from "../../../src/runtime/project.ts";
 import { tempDir, writeFiles } from "../../support/files.ts";
 import { openCordon } from "../../support/library.ts";
@@ -15,7 +15,7 @@ export async function lock(file) {
   const where = { cwd: process.cwd(), env: process.env };
   const home = await Home.open(where.env, tempDir());
   const project = await Project.open(await loadConfig(file, where), { ...where, ...home.services() });
-  return lockServers(home, project).finally(() => Promise.all([project.close(), home.close()]));
+  return writeLock(home, project).finally(() => Promise.all([project.close(), home.close()]));
 }
 
 /**
