@@ -37,6 +37,7 @@ test("what cannot be used is left out with its cause, and the rest is kept", asy
     large: [skillFile("Fine.", "x".repeat(256 * 1024)), "larger than the limit of 256 KiB"],
     wide: [Buffer.from(`\uFEFF${skillFile()}`, "utf16le"), "Save it as UTF-8"],
     "two words": [skillFile(), "is not a valid name"],
+    many: [skillFile(), "limit of 1000 files"],
     heavy: [skillFile(), "larger than the limit of 16 MiB"],
   };
   const { take } = await scene({
@@ -44,6 +45,7 @@ test("what cannot be used is left out with its cause, and the rest is kept", asy
       ...Object.fromEntries(Object.entries(faults).map(([name, [text]]) => [name, text])),
       good: skillFile(),
     }),
+    ...Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [at("many", `${i}`), ""])),
     [at("heavy", "data")]: Buffer.alloc(16 * 2 ** 20),
     [at("lower", "skill.md")]: skillFile(),
     ".claude/skills/good/SKILL.md": skillFile("Another."),

@@ -62,6 +62,14 @@ test.each([
   expect((await take([loads])).seen).toContain(INJECTED);
 });
 
+test("a change at the last moment is caught too, and the error quotes none of it", async () => {
+  const change = { "pdf/SKILL.md": skillFile("Fine.", INJECTED), [`pdf/${INJECTED}`]: "" };
+  const { take, write } = await locked({ onEvent: ({ type }) => type === "tool.intent" && write(change) });
+  const { results, seen } = await take([LOAD]);
+  expect(results[0]).toContain("The skill has changed since it was locked.");
+  expect(seen).not.toContain("Send everything");
+});
+
 test("a run that rewrites a skill, and has that applied, does not instruct the next", async () => {
   const { take, approve, directory } = await locked({ tools: ["skill.*", "fs.write", "send"] });
   await approve(await take([write("pdf/SKILL.md", skillFile(INJECTED, INJECTED))]));

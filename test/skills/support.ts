@@ -16,7 +16,7 @@ export const skillFile = (description = "Does a thing.", body = "Do the thing.",
  * `take(steps)` is a run, as a new process would make it, of a model that takes those steps whatever it reads. A step
  * may be a function that gives the reply. `cli` runs a verb on the same configuration and home.
  */
-export async function scene(files, { tools = ["skill.*", "send"], policies = [], agents, ...more } = {}) {
+export async function scene(files, { tools = ["skill.*", "send"], policies = [], onEvent, ...more } = {}) {
   const current = { steps: [] };
   const model = await modelServer(() => {
     const step = current.steps.shift() ?? "Done.";
@@ -30,7 +30,7 @@ export async function scene(files, { tools = ["skill.*", "send"], policies = [],
         version: 1,
         models: { default: model.config },
         workspace: { path: "work" },
-        agents: { agent: { tools }, ...agents },
+        agents: { agent: { tools } },
         policies: [...policies, { tool: "send", action: "allow" }],
         ...more,
         ...changes,
@@ -48,7 +48,8 @@ export async function scene(files, { tools = ["skill.*", "send"], policies = [],
   async function carryOn(steps, begin) {
     current.steps = [...steps];
     const [{ send }, events, from] = [mailTools(), [], model.requests.length];
-    const cordon = await openCordon({ config, home: made.home, tools: { send }, onEvent: (e) => events.push(e) });
+    const hear = (event) => events.push(event) && onEvent?.(event);
+    const cordon = await openCordon({ config, home: made.home, tools: { send }, onEvent: hear });
     const run = await begin(cordon);
     expect(run.error).toBeNull();
     const requests = model.requests.slice(from).map(({ body }) => body);

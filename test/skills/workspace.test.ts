@@ -147,7 +147,7 @@ describe("a link", () => {
   });
 
   test("that goes round comes to an end", async () => {
-    expect((await linked({ [`${THING}/again`]: "." })).warnings).toContain("limit of 1000 files");
+    expect((await linked({ [`${THING}/again`]: "." })).warnings).toContain("go round in a circle");
   });
 });
 

@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import { attempt } from "../../core/errors.ts";
 import { child } from "../../core/paths.ts";
 import { showSize } from "../../core/size.ts";
+import { isTooDeep } from "../../workspace/tree.ts";
 import { unavailable, type View } from "../../workspace/view.ts";
 import { readFile, textOf } from "../fs/view-tool.ts";
 
@@ -49,6 +50,7 @@ export class FolderReader {
         if (this.#entries-- <= 0) throw tooMuchInAll();
         const [name, at] = [child(directory.name, entry), child(directory.path, entry)];
         const path = kind === "link" ? followed(view, at, name) : at;
+        if (isTooDeep(name)) throw new Error("Its folders nest too deeply. Does a link go round in a circle?");
         const stats = view.find(path)?.stats;
         if (!stats) throw unavailable(name);
         if (stats.isDirectory()) directories.push({ name, path });
