@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { agentWith, workflowWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { EVE, latch, mailTools, spy } from "../support/tools.ts";
-import { ALLOW_SEND, byPrompt, lastText } from "./support.ts";
+import { ALLOW_SEND, byPrompt, handleIn, lastText } from "./support.ts";
 
 /** An agent that runs `code`, makes the calls in `after`, and answers with the last result. */
 async function scripted(code, { tools: more = {}, after = [], caps, ...rest } = {}) {
@@ -147,6 +147,19 @@ describe("injected text that passes through a script", () => {
     const { run, send } = await scripted(code, { after, caps: { time: "1s" } });
     expect((await run()).waiting).toMatchObject([{ tool: "send", reason: expect.stringContaining("inbox") }]);
     expect(send.calls).toEqual([]);
+  });
+
+  test("does not become code by way of a handle", async () => {
+    const replies = byPrompt({
+      Go: [
+        call("agent.spawn", { prompt: "Read.", quarantine: true }),
+        (body) => call("code.run", { code: `return "${handleIn(body)}".length` }),
+        lastText,
+      ],
+      Read: ['"; for (;;); "'],
+    });
+    const { run } = await agentWith({ replies, agent: { tools: ["code.run", "agent.spawn"] }, code: { time: "1s" } });
+    expect((await run()).output).toBe(String("{{handle_}}".length + 20));
   });
 
   test("steers a script that was written after it was read", async () => {
