@@ -89,3 +89,25 @@ describe("an error comes out in every format", () => {
     expect([code, stderr]).toEqual([2, expect.stringMatching(/^my flows\/relay.yaml:6:12: .*Did you mean "page"\?/)]);
   });
 });
+
+test("an act in a child is shown with the way to it, in every format", async () => {
+  const { cordon } = project({
+    "cordon.yaml": `version: 1
+agents:
+  lead: { tools: [web.fetch, poster], delegate: [web.request, code.run] }
+  poster: { tools: [web.request, code.run, fs.read] }
+`,
+  });
+  const [text, sarif, mermaid] = await Promise.all(
+    ["text", "sarif", "mermaid"].map((format) => cordon("check", "lead", "--strict", "--format", format)),
+  );
+  const way = "Reached through lead > poster, and lead > poster > code.run.";
+  expect([text.code, text.stdout]).toEqual([1, expect.stringContaining(`by poster (cordon.yaml:4:3)\n    ${way}`)]);
+  expect(text.stderr).toContain("cordon.yaml:3:11: warning: poster runs without fs.read, which lead cannot give.");
+  expect(JSON.parse(sarif.stdout).runs[0].results).toMatchObject([
+    { ruleId: "delegation", level: "warning" },
+    { ruleId: "steered-act", level: "error", message: { text: expect.stringContaining(way) } },
+  ]);
+  for (const edge of ['n0 -.->|"delegates"| n1', 'n1 -.->|"code.run"| n2', "n0 ==>|untrusted| n1"])
+    expect(mermaid.stdout).toContain(edge);
+});

@@ -1,18 +1,13 @@
-import { hash } from "node:crypto";
 import { expect, test } from "vitest";
 import { keyOf } from "../../src/core/position.ts";
 import { workflowWith } from "../support/library.ts";
 import { EVE } from "../support/tools.ts";
+import { dice } from "./dice.ts";
 import { hijacked, randomProject } from "./random-workflows.ts";
 
 const SEEDS = Number(process.env.CORDON_TEST_SEEDS ?? 16);
 const WORKFLOWS_A_SEED = 6;
 const limits = { approvals: 1000, acts: 1000, turns: 1000, tool_calls: 5000, repeats: 1000 };
-
-function dice(seed) {
-  let throws = 0;
-  return (sides) => hash("sha256", `${seed} ${throws++}`, "buffer").readUInt32BE() % sides;
-}
 
 /** Approves, answers and signals until the run ends. */
 async function toTheEnd(cordon, started) {

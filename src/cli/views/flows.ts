@@ -91,10 +91,12 @@ function showCall(call: Call, paint: Paint): string[] {
   const by = { step: "", model: ` by ${caller}`, script: ` by a script of ${caller}`, runtime: " at the end" }[
     chosen_by
   ];
+  // In a team every source reaches every call, so one way says enough.
+  const ways = merged(paths).slice(0, call.routes.some((route) => route.length > 0) ? 1 : undefined);
   return [
     `  ${paint(STYLES[call.verdict], showVerdict(call))}: ${visible(`${tool}${by}${in_undo ? " in an undo" : ""} (${where})`)}`,
     ...[...showRoutes(call), ...reasons.map(({ message }) => message)].map((line) => `    ${visible(line)}`),
-    ...(chosen_by === "runtime" ? [] : merged(paths).map((path) => showPath(path, paint))),
+    ...(chosen_by === "runtime" ? [] : ways.map((path) => showPath(path, paint))),
     ...suggestions.flatMap(({ message, yaml }) => [
       `    ${paint("cyan", visible(message))}`,
       ...(yaml?.split("\n").map((line) => `      ${visible(line)}`) ?? []),

@@ -34,9 +34,9 @@ export function showMermaid({ nodes, entries, problems }: Report): string {
   for (const call of calls) {
     if (call.chosen_by !== "step") {
       lines.add(box(keyOf(call), call.tool));
-      for (const last of call.routes.map((route) => route.at(-1))) {
-        const by = last?.node === call.node && last.tool !== call.caller ? `|"${text(last.tool)}"|` : "";
-        edges.add(`${idOf(call.node)} -.->${by} ${idOf(keyOf(call))}`);
+      for (const route of call.routes) {
+        const own = route.slice(route.findLastIndex(({ node }) => node !== call.node) + 1).map(({ tool }) => tool);
+        edges.add(`${idOf(call.node)} -.->${own.length > 0 ? `|"${text(own.join(", "))}"|` : ""} ${idOf(keyOf(call))}`);
       }
     }
     for (const { hops } of call.paths) {

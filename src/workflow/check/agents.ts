@@ -29,7 +29,9 @@ export function foreseeAgent(start: Stance, { mode }: Pick<AgentConfig, "mode">)
   if (mode === "loop") return withChildren(start);
   // A plan is steered by an input only where it uses it, and it may have a retry anywhere.
   const retry = start.retry ?? ["agents", start.caller, "mode"];
-  return withChildren({ ...start, labels: doubted(start.labels), retry });
+  // A step that it catches or races has the labels that its tool declares, even if that is a child, or is denied.
+  const declared = toolsAt(start).map((tool) => returnedBy(start, tool));
+  return withChildren({ ...start, labels: doubted(join(start.labels, ...declared)), retry });
 }
 
 /** A script may call any other tool of its caller, whatever its code seems to say. Gives the labels of its result. */
