@@ -38,9 +38,9 @@ function within({ delegation }: Scope, tools: Tools): Tools {
 
 /** `compile` is needed only for an agent that has a schema. */
 export function agentOf(cast: Cast, config: AgentConfig, compile?: SchemaCompiler): Agent {
-  const { model, schema, delegate } = config;
+  const { model, schema, delegate, memory } = config;
   const format = schema && { schema, validate: (compile as SchemaCompiler)(schema) };
   const lent = delegate.length > 0 && `Your children can have these tools, and you cannot: ${delegate.join(", ")}.`;
   const instructions = [config.instructions, lent].filter(Boolean).join("\n\n");
-  return { instructions, models: cast.models.get(model) as ModelChain, format };
+  return { instructions, models: cast.models.get(model) as ModelChain, format, memory };
 }

@@ -1,3 +1,4 @@
+import type { AgentMemory } from "../config/memory.ts";
 import { CordonError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { join, NO_LABELS } from "../core/labels.ts";
@@ -13,11 +14,13 @@ import { type Answer, type AnswerFormat, formatInstructions, readAnswer } from "
 import { ask, type Speaker } from "./compaction.ts";
 import { Conversation } from "./conversation.ts";
 import type { Entry, Task } from "./entry.ts";
+import { extract, recall, recalled } from "./remember.ts";
 
 export interface Agent {
   instructions: string;
   models: ModelChain;
   format?: AnswerFormat;
+  memory?: AgentMemory;
 }
 
 /** Calls that run in the background, by the names that the model knows them by. */
@@ -30,8 +33,14 @@ const MAX_REPAIRS = 2;
  * calls and keeps nothing of its own: on resume it runs again from the top, and the gate replays what is recorded.
  */
 export function runAgent(gate: Gate, start: Scope, agent: Agent, task: Task, position = ""): Promise<Answer> {
-  const work = (scope: Scope, jobs: Jobs): Promise<Answer> =>
-    converse(speakerFor(gate, scope, agent, task), jobs, agent.format, position);
+  const work = async (scope: Scope, jobs: Jobs): Promise<Answer> => {
+    const speaker = speakerFor(gate, scope, agent, task);
+    const found = agent.memory?.recall ? await recall(speaker, agent.memory.recall, position) : undefined;
+    if (found) read(speaker, recalled(found), [found]);
+    const answer = await converse(speaker, jobs, agent.format, position);
+    if (agent.memory?.extract) await extract(speaker, position);
+    return answer;
+  };
   const hasJobs = [...start.tools.values()].some(({ offer }) => offer.mayRunInBackground);
   return hasJobs ? UnderWay.around(start, work) : work(start, new UnderWay());
 }
@@ -86,9 +95,9 @@ async function make(
 }
 
 /** Once the model has read these, everything that it says has their labels. */
-function read(speaker: Speaker, entry: Entry, outcomes: readonly LabelledOutcome[]): void {
+function read(speaker: Speaker, entry: Entry | undefined, outcomes: readonly LabelledOutcome[]): void {
   const { scope, conversation } = speaker;
-  conversation.add(entry);
+  if (entry) conversation.add(entry);
   speaker.scope = { ...scope, labels: join(scope.labels, ...outcomes.map(({ labels }) => labels)) };
 }
 

@@ -1,18 +1,20 @@
 /** What an ended run adds to its conversation. It is read from the run's events, wherever the run stopped. */
 import type { ToolResult } from "../core/events.ts";
 import { join, type Labels, NO_LABELS } from "../core/labels.ts";
-import { isSpokenAloud, nestingOf } from "../core/position.ts";
+import { isSpokenAloud, nestingOf, RECALL } from "../core/position.ts";
 import { delivered, type LabelledOutcome } from "../gate/delivery.ts";
 import type { History, Position } from "../gate/history.ts";
 import { type Compaction, summaryEntry } from "./compaction.ts";
 import type { Entry, Outcome, Said } from "./entry.ts";
+import { recalled } from "./remember.ts";
 
 const COMPACTION = /^(turn \d+\/)?compaction \d+$/;
 
 /** If the run compacted its conversation, these entries stand for all the earlier runs' too. */
 export function transcriptOf({ positions, ended }: History, task: Said | undefined): Entry[] {
   const compaction = compactionOf({ positions });
-  const entries: Entry[] = [...(task ? [task] : []), ...(compaction ? [summaryEntry(compaction.made)] : [])];
+  const opening = compaction ? summaryEntry(compaction.made) : recalled(outcomeAt(positions.get(RECALL)));
+  const entries: Entry[] = [task, opening].filter((entry) => entry !== undefined);
   for (const [at, { result }] of positions) {
     if (result?.type !== "model.result" || !("content" in result.outcome) || !isSpokenAloud(at)) continue;
     const turn = turnOf(at);

@@ -1,5 +1,6 @@
 /** Every verb, with its arguments and help. A verb's code is loaded only when it is used. */
 import { Command, InvalidArgumentError, Option } from "commander";
+import { MEMORY_SCOPES } from "../core/memory.ts";
 import { VERSION } from "../core/version.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
@@ -30,11 +31,17 @@ const planning = [
 ];
 const model = flag("-m, --model <model>", "PROVIDER/NAME, or an entry of models");
 const attach = repeated("-a, --attach <file>", "a text file, an image or a PDF, as untrusted input");
+const memories = [
+  flag("--principal <name>", "only this principal's"),
+  flag("--scope <scope>", "only those in this scope").choices(MEMORY_SCOPES),
+  flag("--run <run>", "only those that this run wrote"),
+];
 
 /** The words that come before another verb. */
 const FAMILIES: Record<string, string> = {
   audit: "check the journal",
   import: "convert another program's files",
+  memory: "see, review and erase what agents remember",
   secret: "keep secrets in the encrypted vault",
   store: "read artifacts, back the home up, and change its key",
 };
@@ -219,6 +226,44 @@ const VERBS: Record<string, Verb[]> = {
     },
   ],
   "Stored data": [
+    {
+      usage: "memory list [id]",
+      about: "list memories, the latest first, or show one with its versions",
+      example: "memory list --principal ada",
+      options: [
+        ...memories,
+        flag("-n, --limit <count>", "how many; by default 50 in a table, and all as JSON").argParser(count),
+        json,
+      ],
+      load: async () => (await import("./verbs/memory.ts")).list,
+    },
+    {
+      usage: "memory review [ids...]",
+      about: "show the changes that wait in quarantine, and decide on them",
+      example: "memory review qua_52e0 --accept",
+      options: [
+        flag("--accept", "let later runs see them, still labelled untrusted"),
+        flag("--trust", "accept them, and take the untrusted label off"),
+        flag("--reject", "erase them").conflicts(["accept", "trust"]),
+        ...memories,
+        json,
+      ],
+      load: async () => (await import("./verbs/memory.ts")).review,
+    },
+    {
+      usage: "memory rollback <id>",
+      about: "put back an earlier version of a memory",
+      example: "memory rollback mem_7a41 --to 2",
+      options: [flag("--to <version>", "by default, the one before the present").argParser(count)],
+      load: async () => (await import("./verbs/memory.ts")).rollback,
+    },
+    {
+      usage: "memory forget [ids...]",
+      about: "erase memories, with all their versions",
+      example: "memory forget --principal ada",
+      options: [...memories, flag("-y, --yes", "do not ask"), json],
+      load: async () => (await import("./verbs/memory.ts")).forget,
+    },
     {
       usage: "store artifacts <run>",
       about: "list a run's files and large results",

@@ -69,6 +69,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
   for (const { name, quota = [] } of config.policies) {
     for (const each of quota) each.ledger ??= ownLedger(name, path && realpathSync(path));
   }
+  config.memory.namespace ??= path && realpathSync(path);
   if (config.net.ca) {
     config.net.ca = named(["net", "ca"], config.net.ca);
     if (files.get(config.net.ca)?.includes("-----BEGIN CERTIFICATE-----") === false) {

@@ -201,9 +201,11 @@ export type HomeEvent =
   | { type: "home.backed-up"; path: string; withKey: boolean; by: string }
   | { type: "secret.set" | "secret.removed"; name: string; by: string }
   | {
-      type: "memory.accepted" | "memory.rejected" | "memory.rolled-back" | "memory.forgotten";
+      type: "memory.accepted" | "memory.trusted" | "memory.rejected" | "memory.rolled-back" | "memory.forgotten";
       ids: string[];
       by: string;
     }
+  | { type: "memory.changed"; space: string; revision: number; digest: string; ids: string[]; run?: string }
+  | { type: "memory.dropped"; space: string }
   | { type: "config.trusted"; path: string; digest: string; by: string }
   | { type: "config.locked"; path: string; digest: string; by: string };

@@ -23,6 +23,12 @@ export function labelled(names: readonly Label[], source: Source): Labels {
   };
 }
 
+/** For labels that outlive their run: each source says which run it was in. */
+export function inRun(run: string, { untrusted, sensitive }: Labels): Labels {
+  const placed = (source: Source): Source => ({ ...source, at: source.at.replace(/^(?!run_)/, `${run}/`) });
+  return { untrusted: untrusted.map(placed), sensitive: sensitive.map(placed) };
+}
+
 export function has(labels: Labels, label: Label): boolean {
   return labels[label].length > 0;
 }

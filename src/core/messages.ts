@@ -60,7 +60,7 @@ export interface ModelFailure {
   isTooLong?: true;
 }
 
-export type ModelOutcome = { content: ReplyPart[]; cutOff?: CutOff } | { failure: ModelFailure };
+export type ModelOutcome = { content: ReplyPart[]; cutOff?: CutOff; embedding?: string } | { failure: ModelFailure };
 
 /** A tool's failure is a result like any other: its caller reads it and decides what to do. */
 export type ToolOutcome = { status: "ok" | "held"; value: Json } | { status: "failed" | "refused"; message: string };

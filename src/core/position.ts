@@ -9,6 +9,12 @@ export const CLOCK = "clock";
 /** Where a script records the time at which it began. */
 export const SCRIPT = "script";
 
+/** Where an agent looks up its memory, before its first turn. */
+export const RECALL = "turn 0/call 1";
+
+/** Below which an agent that has answered is asked for facts, and stores them. */
+export const EXTRACT = "extract";
+
 /** Where a step's `timeout` and `retry` record their times, which belong to one run alone. */
 export const TIMING = { start: "start", timeout: "timeout", pause: "pause" } as const;
 
@@ -16,7 +22,7 @@ export const TIMING = { start: "start", timeout: "timeout", pause: "pause" } as 
 export const HANDLER = "on_error";
 
 const PART_OF_A_STEP = new RegExp(
-  `(^|/)((turn|call|model) \\d+|${[PLAN, CLOCK, SCRIPT, ...Object.values(TIMING)].join("|")})(/.*)?$`,
+  `(^|/)((turn|call|model) \\d+|${[PLAN, CLOCK, SCRIPT, EXTRACT, ...Object.values(TIMING)].join("|")})(/.*)?$`,
 );
 
 export function within(at: string, segment: string): string {

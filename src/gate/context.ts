@@ -27,7 +27,7 @@ export interface GateContext {
   grants: Grants;
   quotas: Quotas;
   slots: Slots;
-  /** Has one place, for calls that work on the view. */
+  /** Has one place, for calls that work on the view or on memory. */
   lane: Slots;
   redactor: Redactor;
   driver: DriverId;

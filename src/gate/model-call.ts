@@ -55,10 +55,12 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
   return gate.slots.use(async () => {
     journal.assertOpen();
     signal.throwIfAborted();
-    journal.reserve(grants.limits, { turns: 1 });
+    // An embedding is paid for, but is no turn: the tool call that asks for it has been counted.
+    const turn = request.embed === undefined ? 1 : 0;
+    journal.reserve(grants.limits, { turns: turn });
     const { output, boundBy } = affordableReply(gate, call, price);
     const most = atMost(request, output);
-    const reserved = { turns: 1, tokens: most.input + most.output, cost_usd: price?.(most) ?? 0 };
+    const reserved = { turns: turn, tokens: most.input + most.output, cost_usd: price?.(most) ?? 0 };
     journal.note({ type: "model.intent", at, digest: request.digest, model: model.name, reserved });
     await journal.flush();
     signal.throwIfAborted();
@@ -71,7 +73,7 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
     if ("content" in outcome) text?.end();
     if (warning) journal.warn(warning);
 
-    const turns = "content" in outcome ? 1 : 0;
+    const turns = "content" in outcome ? turn : 0;
     const spent = { turns, tokens: tokens.input + tokens.output, cost_usd: price?.(tokens) ?? 0 };
     const result: ModelResult = { type: "model.result", at, outcome: redacted(outcome, redactor), spent };
     if (!boundBy || !("content" in outcome) || outcome.cutOff !== "length") return result;

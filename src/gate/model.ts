@@ -6,6 +6,8 @@ export interface ModelRequest {
   tools: readonly { name: string; description: string; inputSchema: JsonObject }[];
   /** Asks for a reply that is JSON of this shape, with no tool call. */
   schema?: JsonObject;
+  /** Asks for the embedding of this text, in place of a reply. */
+  embed?: string;
   /** Stands for all of the above. Its maker can keep it up to date message by message. */
   digest: string;
   /** An estimate. */

@@ -127,7 +127,8 @@ export class ToolCall {
     const { grants, quotas, slots, lane } = this.#gate;
     const { tool } = this.#scope.tools.get(this.#call.tool) ?? {};
     // The lane is left while a person is asked, so that one question does not hold up the calls behind it.
-    const inTurn = <T>(work: () => Promise<T>): Promise<T> => (tool?.usesView ? lane.use(work) : work());
+    const inTurn = <T>(work: () => Promise<T>): Promise<T> =>
+      tool?.usesView || tool?.isInOrder ? lane.use(work) : work();
 
     const isRehearsal = grants.isDryRun && this.#call.declaration.effect === "act";
     const verdict = await inTurn(async () => quotas.apply(this.#at, this.#call.args, await this.#check(), isRehearsal));

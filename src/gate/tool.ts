@@ -40,6 +40,8 @@ export interface Callable extends Offer {
   isVerbatim?: boolean;
   /** It works on the run's view. Such calls are made one at a time, in the order in which they were asked for. */
   usesView?: boolean;
+  /** It takes its turn among those calls, though it does not use the view. */
+  isInOrder?: boolean;
   /** For a `stage` tool that is not safe to redo: the error to give in place of a second attempt. */
   interrupted?: string;
   /** The arguments have not been validated yet. */

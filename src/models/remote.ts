@@ -9,12 +9,19 @@ import * as gate from "../gate/model.ts";
 import { endpointOf } from "../net/hosts.ts";
 import type { Net } from "../net/net.ts";
 import type { Secrets } from "../secrets/secrets.ts";
+import { quantised } from "./embedding.ts";
 import { diagnose } from "./failure.ts";
 import { pricingFor } from "./prices.ts";
-import type { Provider } from "./providers/provider.ts";
+import type { Connection, Provider } from "./providers/provider.ts";
 import { collectStream, type Generated, toReply } from "./reply.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
+
+interface Client {
+  credentials: string;
+  connection: Connection;
+  model?: LanguageModelV3;
+}
 
 /** A model behind an HTTP API. One call to `complete` is one request: retries pass the gate again. */
 export class RemoteModel implements gate.Model {
@@ -26,7 +33,7 @@ export class RemoteModel implements gate.Model {
   readonly #secrets: Secrets;
   readonly #thinkingBudget: number;
   #pricing: Promise<gate.Pricing | undefined> | undefined;
-  #client: { credentials: string; model: LanguageModelV3 } | undefined;
+  #client: Client | undefined;
 
   constructor(config: ModelConfig, provider: Provider, net: Net, secrets: Secrets) {
     this.name = modelName(config);
@@ -50,8 +57,13 @@ export class RemoteModel implements gate.Model {
     const { timeout, stream = options.onText !== undefined } = this.#config;
     const timedOut = (): Error => new NoReply(`no whole reply within ${showDuration(timeout)}`);
     try {
+      const { embed } = request;
+      if (embed !== undefined)
+        return await withTimeout(options.signal, timeout, timedOut, (s) => this.#embed(embed, s));
       const generated = await withTimeout(options.signal, timeout, timedOut, async (abortSignal) => {
-        const model = await this.#connect();
+        const client = await this.#connect();
+        client.model ??= this.#provider.connect(this.#config.model ?? "", client.connection, this.#config);
+        const { model } = client;
         const call = { ...this.#callOptions(request), maxOutputTokens, abortSignal };
         return stream ? collectStream((await model.doStream(call)).stream, options.onText) : model.doGenerate(call);
       });
@@ -68,9 +80,23 @@ export class RemoteModel implements gate.Model {
     }
   }
 
+  async #embed(text: string, abortSignal: AbortSignal): Promise<gate.Completion> {
+    const [config, { connection }] = [this.#config, await this.#connect()];
+    const embedder = this.#provider.embedder?.(config.model ?? "", connection, config);
+    const reply = await embedder?.doEmbed({
+      values: [text],
+      abortSignal,
+      providerOptions: this.#provider.options(config),
+    });
+    const embedding = quantised(reply?.embeddings[0]);
+    const tokens = { input: positive(reply?.usage?.tokens) || gate.estimateTokens(text), output: 0 };
+    const failure = { message: "the reply holds no usable embedding" };
+    return { outcome: embedding ? { content: [], embedding } : { failure }, tokens };
+  }
+
   /** Secrets are read for every request, so a rotated key takes effect at once. */
-  async #connect(): Promise<LanguageModelV3> {
-    const { key, aws, headers, model = "" } = this.#config;
+  async #connect(): Promise<Client> {
+    const { key, aws, headers } = this.#config;
     const secrets = this.#secrets;
     const revealed = {
       apiKey: key ? await secrets.reveal(key) : "",
@@ -85,12 +111,9 @@ export class RemoteModel implements gate.Model {
     if (this.#client?.credentials !== credentials) {
       const baseURL = this.#provider.baseUrl(this.#config);
       const fetch = this.#net.fetcher({ hosts: [endpointOf(baseURL)], maxBytes: MAX_RESPONSE_BYTES });
-      this.#client = {
-        credentials,
-        model: this.#provider.connect(model, { ...revealed, baseURL, fetch }, this.#config),
-      };
+      this.#client = { credentials, connection: { ...revealed, baseURL, fetch } };
     }
-    return this.#client.model;
+    return this.#client;
   }
 
   #callOptions({ messages, tools, schema }: gate.ModelRequest): LanguageModelV3CallOptions {
@@ -124,11 +147,14 @@ export class RemoteModel implements gate.Model {
 
 /** A provider that reports nothing, or zero, is not free: an estimate is charged. */
 function countTokens({ usage }: Generated, request: gate.ModelRequest, content: ReplyPart[]): gate.Tokens {
-  const positive = (count = 0): number => (Number.isFinite(count) ? Math.max(0, Math.round(count)) : 0);
   return {
     input: positive(usage.inputTokens.total) || request.inputTokens,
     output: positive(usage.outputTokens.total) || gate.estimateTokens(JSON.stringify(content)),
     cacheRead: positive(usage.inputTokens.cacheRead),
     cacheWrite: positive(usage.inputTokens.cacheWrite),
   };
+}
+
+function positive(count = 0): number {
+  return Number.isFinite(count) ? Math.max(0, Math.round(count)) : 0;
 }

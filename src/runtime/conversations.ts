@@ -4,7 +4,7 @@ import { compactionOf, labelsReadIn, transcriptOf } from "../agent/transcript.ts
 import type { AgentConfig } from "../config/schema.ts";
 import { CordonError } from "../core/errors.ts";
 import type { RunStarted } from "../core/events.ts";
-import { join, type Labels, NO_LABELS, type Source } from "../core/labels.ts";
+import { inRun, join, type Labels, NO_LABELS } from "../core/labels.ts";
 import { hasEnded } from "../core/run.ts";
 import { History } from "../gate/history.ts";
 import { type Frozen, frozenOf, type Past } from "./frozen.ts";
@@ -58,8 +58,7 @@ export function labelsAfter(id: string, history: History): Labels {
     initialLabels(started, frozenOf(started).agents[started.name] as AgentConfig),
     labelsReadIn(history),
   );
-  const inRun = (source: Source): Source => ({ ...source, at: source.at.replace(/^(?!run_)/, `${id}/`) });
-  return { untrusted: own.untrusted.map(inRun), sensitive: own.sensitive.map(inRun) };
+  return inRun(id, own);
 }
 
 /** Where a run has been erased, the history begins after it. */

@@ -28,6 +28,8 @@ export interface GcReport {
   kept: { id: string; reason: string }[];
   /** The staged views that were removed. */
   views: string[];
+  /** How many memories had expired. */
+  memories: number;
   /** What should be gone and is not. */
   problems: string[];
 }
@@ -69,7 +71,7 @@ class Collection {
     this.#store = store;
     this.#views = views;
     this.#by = principal;
-    this.#report = { dry_run: dryRun, erased: [], kept: [], views: [], problems: [] };
+    this.#report = { dry_run: dryRun, erased: [], kept: [], views: [], memories: 0, problems: [] };
   }
 
   async eraseNow(id: string): Promise<void> {
@@ -95,6 +97,9 @@ class Collection {
       const isOld = Math.floor(changed) <= before(name.startsWith("doctor") ? DOCTOR_MS : age);
       if ((await this.#store.eraser.isErased(name)) ?? isOld) await this.#removeView(directory, name);
     }
+    const { expired, problems } = await this.#store.curator.sweep(this.#report.dry_run);
+    this.#report.memories = expired;
+    this.#report.problems.push(...problems);
   }
 
   /** The scrub is done even when nothing was erased: an earlier collection may have been killed before its own. */

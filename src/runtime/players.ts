@@ -82,7 +82,8 @@ class Players {
 
   #spawned(cast: Cast, { prompt, instructions, tools }: Child & { name?: undefined }, inside: Inside): Promise<Answer> {
     const parent = cast.agents[inside.scope.caller] as AgentConfig;
-    const config = { ...parent, instructions: instructions ?? parent.instructions, schema: undefined, delegate: [] };
+    const own = { schema: undefined, memory: undefined, delegate: [] };
+    const config = { ...parent, instructions: instructions ?? parent.instructions, ...own };
     return runAgent(inside.gate, spawnedScope(cast, inside, tools), agentOf(cast, config), { text: prompt }, inside.at);
   }
 

@@ -51,6 +51,7 @@ function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
     config.workspace.path ?? [],
     ...shown,
     ...Object.values(config.skills),
+    ...Object.values(config.knowledge).map(({ path }) => path),
     ...secrets.map(({ file }) => file ?? []),
   ].flat();
   const programs = secrets

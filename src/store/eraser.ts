@@ -4,6 +4,7 @@ import { pruneCharges } from "./charges.ts";
 import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
+import { dropMemoryOf } from "./memory/upkeep.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
 import { runFault } from "./verify.ts";
@@ -100,12 +101,14 @@ export class Eraser {
   }
 
   /** The new epoch turns away a driver that was taken for dead, and one that was about to claim the run. */
-  async #drop(sql: Sql, { id }: RunRow, by: string): Promise<void> {
+  async #drop(sql: Sql, row: RunRow, by: string): Promise<void> {
+    const { id } = row;
     const statement = "UPDATE runs SET erased_at = ?, epoch = epoch + 1, driver = NULL, wake_at = NULL WHERE id = ?";
     await sql.run(statement, Date.now(), id);
     await sql.run("DELETE FROM inbox WHERE run = ?", id);
     await dropRunKey(sql, id);
     await Artifacts.drop(sql, id);
+    await dropMemoryOf(sql, this.#keys, row);
     await this.#keys.chain(id).hollow(sql);
     await recordInHome(sql, this.#keys, { type: "run.erased", run: id, by });
   }

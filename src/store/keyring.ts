@@ -1,4 +1,4 @@
-import { createSecretKey, hkdfSync, type KeyObject } from "node:crypto";
+import { createHmac, createSecretKey, hkdfSync, type KeyObject } from "node:crypto";
 import { attempt, CordonError } from "../core/errors.ts";
 import { KEY_BYTES, seal, unseal } from "../secrets/cipher.ts";
 import type { MasterKey } from "../secrets/master-key.ts";
@@ -15,6 +15,7 @@ export class Keyring {
   /** Tells this home, and its copies, from any other. It is no secret. */
   readonly homeId: string;
   readonly #hashKey: KeyObject;
+  readonly #nameKey: KeyObject;
   readonly #reload: () => Promise<MasterKey[]>;
   /** The master key, and the home's key as it was wrapped when that was last seen to open it. */
   #known: { master: MasterKey; wrapped: Buffer };
@@ -26,6 +27,7 @@ export class Keyring {
     this.homeKey = derive("cordon home data");
     this.homeId = derive("cordon home id").toString("hex");
     this.#hashKey = createSecretKey(derive("cordon chains"));
+    this.#nameKey = createSecretKey(derive("cordon names"));
     this.#reload = reload;
     this.#known = { master, wrapped };
   }
@@ -37,6 +39,11 @@ export class Keyring {
 
   chain(id: string): Chain {
     return new Chain(id, this.#hashKey);
+  }
+
+  /** An id that is always the same for these parts, and that confirms no guess at them. */
+  blind(prefix: string, parts: readonly unknown[]): string {
+    return `${prefix}_${createHmac("sha256", this.#nameKey).update(JSON.stringify(parts)).digest("hex").slice(0, 20)}`;
   }
 
   /** The master key that is in force in this transaction. Nothing is sealed or opened with any other. */

@@ -98,6 +98,38 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX charges_of_principal ON charges (account, principal, time, amount);
   CREATE INDEX charges_of_run ON charges (account, run, time, amount);
 
+  -- Memory. An id is a keyed hash, and a space's key is among the runs'. It is erased with its owner, if it has one.
+  CREATE TABLE memory_spaces (
+    id    TEXT PRIMARY KEY,
+    owner TEXT,
+    head  BLOB NOT NULL
+  );
+  CREATE INDEX memory_spaces_of_owner ON memory_spaces (owner) WHERE owner IS NOT NULL;
+
+  CREATE TABLE memory_entries (
+    id         TEXT PRIMARY KEY,
+    space      TEXT NOT NULL,
+    number     INTEGER NOT NULL,
+    expires_at INTEGER,
+    payload    BLOB NOT NULL,
+    UNIQUE (space, number)
+  );
+  CREATE INDEX memory_entries_due ON memory_entries (space, expires_at) WHERE expires_at IS NOT NULL;
+
+  CREATE TABLE memory_pages (
+    space   TEXT NOT NULL,
+    number  INTEGER NOT NULL,
+    payload BLOB NOT NULL,
+    PRIMARY KEY (space, number)
+  );
+
+  -- The idempotency keys of the writes that a run has made, so that one made again after a kill changes nothing.
+  CREATE TABLE memory_writes (
+    run  TEXT NOT NULL,
+    call TEXT NOT NULL,
+    PRIMARY KEY (run, call)
+  ) WITHOUT ROWID;
+
   -- The operator's own records, encrypted: vault secrets and trusted configurations.
   CREATE TABLE records (
     kind    TEXT NOT NULL,

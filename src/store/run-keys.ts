@@ -1,4 +1,4 @@
-/** Each run's data key, wrapped by the master key. */
+/** The data key of each run, and of each space of memory, wrapped by the master key. */
 import type { Sql } from "./database.ts";
 
 export async function wrappedRunKey(sql: Sql, run: string): Promise<Buffer | undefined> {

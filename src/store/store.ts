@@ -9,6 +9,8 @@ import type { Database, Sql } from "./database.ts";
 import { Eraser } from "./eraser.ts";
 import { isStopped, recordInHome } from "./home-chain.ts";
 import { Keyring, keyThatOpens, wrapKey, wrappedHomeKey } from "./keyring.ts";
+import { Curator } from "./memory/curator.ts";
+import { Memory } from "./memory/memory.ts";
 import { Records } from "./records.ts";
 import { reseal } from "./rotation.ts";
 import type { IsGone } from "./run-row.ts";
@@ -31,6 +33,8 @@ export class Store {
   readonly id: string;
   readonly runs: Runs;
   readonly eraser: Eraser;
+  readonly memory: Memory;
+  readonly curator: Curator;
   readonly vault: Records<string>;
   /** By the path of a configuration: the text of each file that the operator trusted with it. */
   readonly trusted: Records<Record<string, string>>;
@@ -45,6 +49,8 @@ export class Store {
     this.id = keys.homeId;
     this.runs = new Runs(database, keys, options.isGone);
     this.eraser = new Eraser(database, keys, options.isGone);
+    this.memory = new Memory(database, keys);
+    this.curator = new Curator(database, keys);
     this.vault = new Records(database, keys, "secret");
     this.trusted = new Records(database, keys, "trust");
   }

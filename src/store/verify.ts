@@ -3,6 +3,7 @@ import { type EventRow, HOME_CHAIN, tipOf } from "./chain.ts";
 import type { Sql } from "./database.ts";
 import { homeHead } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
+import { memoryFaults } from "./memory/upkeep.ts";
 import { keyOf, type RunRow, StoredRun } from "./run-row.ts";
 
 export interface Verification {
@@ -16,7 +17,7 @@ export interface Verification {
 
 type End = Extract<HomeEvent, { type: "run.ended" }>;
 
-/** Checks every chain, and that the home's chain and the runs' agree on which runs there are and how they ended. */
+/** Checks every chain and all memory, and that the home's chain and the runs' agree on which runs there are and how they ended. */
 export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verification> {
   const home = keys.chain(HOME_CHAIN);
   const homeRows = await home.rows(sql);
@@ -26,7 +27,8 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
   const names = new Map<string, string>();
   const erased = new Set<string>();
   const expected = new Map<string, End | undefined>();
-  for (const event of homeFault ? [] : homeRows.flatMap((row) => home.open<HomeEvent>(keys.homeKey, row))) {
+  const recorded = homeFault ? [] : homeRows.flatMap((row) => home.open<HomeEvent>(keys.homeKey, row));
+  for (const event of recorded) {
     if (event.type === "run.started") {
       expected.set(event.run, undefined);
       names.set(event.run, event.name);
@@ -55,6 +57,7 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
     events += countOf(rows);
   }
   for (const chain of expected.keys()) faults.push({ chain, fault: "the whole run is missing" });
+  if (!homeFault) faults.push(...(await memoryFaults(sql, keys, recorded)));
   return { ok: faults.length === 0, runs: runs.length, erased: erased.size, events, faults };
 }
 

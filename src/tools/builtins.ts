@@ -14,7 +14,8 @@ import { fsDelete, fsEdit, fsMove, fsWrite } from "./fs/change.ts";
 import { fsList } from "./fs/list.ts";
 import { fsRead } from "./fs/read.ts";
 import { fsSearch } from "./fs/search.ts";
-import { memoryTools } from "./memory/tools.ts";
+import { knowledgeTools } from "./knowledge/tools.ts";
+import { MEMORY_TOOLS } from "./memory/tools.ts";
 import { shellRun } from "./shell/run.ts";
 import type { Shell } from "./shell/shell.ts";
 import { WORKSPACE_SKILLS, workspaceSkills } from "./skill/workspace.ts";
@@ -40,7 +41,7 @@ export interface ToolServices extends Outside {
 export type Makers = Readonly<Record<string, (services: ToolServices) => Tool>>;
 
 export function builtins(config: Config): Makers {
-  return { ...ALWAYS_THERE, ...memoryTools(config), ...coderTools(config) };
+  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...coderTools(config) };
 }
 
 const ALWAYS_THERE: Makers = {

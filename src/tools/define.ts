@@ -10,6 +10,7 @@ type Hooks = Pick<
   | "mayRunInBackground"
   | "isVerbatim"
   | "usesView"
+  | "isInOrder"
   | "interrupted"
   | "classify"
   | "commandLine"
@@ -49,9 +50,10 @@ export function defineComposite<Input extends z.ZodType>(
 
 function callable(spec: Spec<z.ZodType>): Callable {
   const { name, description, input, identity = "", instructions, mayRunInBackground } = spec;
-  const { isVerbatim, usesView, interrupted, classify, commandLine, prepare } = spec;
+  const { isVerbatim, usesView, isInOrder, interrupted, classify, commandLine, prepare } = spec;
   return {
     ...{ instructions, mayRunInBackground, isVerbatim, usesView, interrupted, classify, commandLine, prepare },
+    isInOrder,
     name,
     description,
     identity,

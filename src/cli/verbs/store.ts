@@ -8,6 +8,7 @@ import { gc as collect } from "../../runtime/gc.ts";
 import { rotateMasterKey } from "../../runtime/rotation.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
+import { countedEntries } from "../views/memory.ts";
 import { table } from "../views/table.ts";
 import { counted } from "../views/usage.ts";
 
@@ -25,7 +26,7 @@ export async function gc(session: Session, given: string | undefined, flags: GcF
     const { config, loaded } = await session.trustedProject(session.origin(), true);
     return { config: loaded.path, ms: config.retention };
   });
-  const { dry_run, erased, kept, views, problems } = report;
+  const { dry_run, erased, kept, views, memories, problems } = report;
   if (flags.json) terminal.json(report);
   else {
     if (erased.length > 0) terminal.print(table(erased.map(({ id, name, bytes }) => [id, name, showSize(bytes)])));
@@ -33,6 +34,7 @@ export async function gc(session: Session, given: string | undefined, flags: GcF
     const size = showSize(erased.reduce((sum, { bytes }) => sum + bytes, 0));
     const [runs, staged] = [`${counted(erased.length, "run")} (${size})`, counted(views.length, "staged view")];
     terminal.note(dry_run ? `Would erase ${runs} and remove ${staged}.` : `Erased ${runs} and removed ${staged}.`);
+    if (memories > 0) terminal.note(`${dry_run ? "Would erase" : "Erased"} ${countedEntries(memories)} that expired.`);
   }
   for (const problem of problems) terminal.note(printable(problem), "red");
   return problems.length > 0 ? EXIT.failed : EXIT.ok;
@@ -47,7 +49,10 @@ export async function backup(
   const { store, views } = await session.existingHome();
   const made = await backUp(store, resolve(destination), flags.withKey ?? false);
   if (flags.json) terminal.json(made);
-  else terminal.print(`Copied ${counted(made.runs, "run")}, their artifacts and the vault to ${visible(made.path)}.`);
+  else
+    terminal.print(
+      `Copied ${counted(made.runs, "run")}, their artifacts, memory and the vault to ${visible(made.path)}.`,
+    );
   terminal.note(
     made.with_key
       ? "The master key is in it, so whoever can read it can decrypt it."

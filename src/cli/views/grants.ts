@@ -1,5 +1,6 @@
 import { displayPath } from "../../config/load.ts";
 import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
+import { isSharedNamespace } from "../../config/memory.ts";
 import { isSharedLedger, type Quota, showQuota } from "../../config/quota.ts";
 import type { AgentConfig, ModelConfig, Policy } from "../../config/schema.ts";
 import { modelSecrets, searchSecrets, serverSecrets } from "../../config/secret-refs.ts";
@@ -74,6 +75,11 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ),
     ...section("Reach", [
       ["workspace", workspace.path ?? "the working directory"],
+      ...Object.entries(config.knowledge).map(([name, { path, returns }]) => [
+        `knowledge.${name}`,
+        `${path}; returns [${returns}]`,
+      ]),
+      ...(isSharedNamespace(config) ? [["memory", `shared in the namespace ${config.memory.namespace}`]] : []),
       ["web", web.hosts.join(", ") || "no hosts"],
       ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
       ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),

@@ -1,5 +1,6 @@
 import type { Fact, ModelResult, Recorded, ToolResult } from "../../core/events.ts";
 import { isObject, type Json } from "../../core/json.ts";
+import { has, LABELS } from "../../core/labels.ts";
 import { textOf } from "../../core/messages.ts";
 import { PLAN } from "../../core/position.ts";
 import { printable, quoted, shorten, visible } from "../../core/printable.ts";
@@ -94,7 +95,8 @@ export class Timeline {
     return [this.#paint("dim", heading), ...(text ? [`  ${this.#value(text)}`] : [])];
   }
 
-  #result({ at, outcome, labels }: ToolResult): string {
+  #result({ at, outcome, labels: own, carries, sealed }: ToolResult): string {
+    const labels = LABELS.filter((label) => own.includes(label) || (carries && !sealed && has(carries, label)));
     const paint = this.#paint;
     const name = this.#name(at);
     const marks = labels.length > 0 ? paint("yellow", ` [${labels.join(", ")}]`) : "";

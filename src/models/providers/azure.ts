@@ -6,6 +6,7 @@ export const provider: Provider = {
   // The portal shows a resource's endpoint with no path.
   baseUrl: ({ url = "" }) => (new URL(url).pathname === "/" ? new URL("/openai/v1", url).href : url),
   connect: (model, connection, { api = "responses" }) => createAzure(connection)[api](model),
+  embedder: (model, connection) => createAzure(connection).embeddingModel(model),
   options: (config) => {
     const { openai: options = {} } = openai.options(config);
     return { openai: options, azure: options };

@@ -4,6 +4,7 @@ import type { Provider } from "./provider.ts";
 export const provider: Provider = {
   baseUrl: ({ url }) => url ?? "https://generativelanguage.googleapis.com/v1beta",
   connect: (model, connection) => createGoogleGenerativeAI(connection).languageModel(model),
+  embedder: (model, connection) => createGoogleGenerativeAI(connection).embeddingModel(model),
   options: ({ options }) => ({ google: options }),
   adjust: ({ tools, responseFormat: format, ...call }) => ({
     ...call,

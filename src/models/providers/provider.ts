@@ -1,10 +1,10 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { EmbeddingModelV3, LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelConfig } from "../../config/schema.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { ProviderData } from "../../core/messages.ts";
 import type { Fetch } from "../../net/net.ts";
 
-interface Connection {
+export interface Connection {
   baseURL: string;
   /** Always given, even when it is empty: left out, an SDK would take one from the environment. */
   apiKey: string;
@@ -17,6 +17,8 @@ interface Connection {
 export interface Provider {
   baseUrl(config: ModelConfig): string;
   connect(model: string, connection: Connection, config: ModelConfig): LanguageModelV3;
+  /** Absent where the provider has no embeddings. */
+  embedder?(model: string, connection: Connection, config: ModelConfig): EmbeddingModelV3;
   options(config: ModelConfig): ProviderData;
   /** Changes a call that this provider, or its SDK, would refuse or take the wrong way. */
   adjust?(call: LanguageModelV3CallOptions, model: string): LanguageModelV3CallOptions;

@@ -68,6 +68,7 @@ async function tryModel({ project, home }: Patient, name: string): Promise<Outco
     await project.model(config);
     return ok("Its script is valid. A scripted model makes no request.");
   }
+  if (name === project.config.memory.embedding) return skipped("It makes embeddings, and cannot be asked for a reply.");
   if (!home) return skipped("No request is sent that cannot be recorded, and the store did not open.");
   if (await home.store.isStopped()) return skipped("No request is sent while every run is halted.");
   const cordon = new Cordon(home, project, { owner: "library" });

@@ -1,0 +1,140 @@
+import { CordonError } from "../../core/errors.ts";
+import { quoted } from "../../core/printable.ts";
+import { localUser } from "../../runtime/environment.ts";
+import type { Filter, Proposal, Ruling } from "../../store/memory/curator.ts";
+import { EXIT } from "../exit.ts";
+import type { Session } from "../session.ts";
+import { countedEntries, entryJson, proposalJson, showEntries, showEntry, showProposal } from "../views/memory.ts";
+import { counted } from "../views/usage.ts";
+
+type Flags = Filter & { json?: boolean };
+
+const RULINGS: Record<string, [Ruling, label: string]> = {
+  y: ["accept", "accept, still untrusted"],
+  t: ["trust", "accept as your own words"],
+  n: ["reject", "reject"],
+};
+
+export async function list(session: Session, id: string | undefined, flags: Flags & { limit?: number }): Promise<void> {
+  const { terminal } = session;
+  const { curator } = (await session.home()).store;
+  if (id !== undefined) {
+    const entry = await curator.entry(id);
+    return flags.json ? terminal.json(entryJson(entry)) : terminal.print(showEntry(entry, terminal.paintOut));
+  }
+  const filter = await filterOf(session, flags);
+  const limit = flags.limit ?? (flags.json ? Infinity : 50);
+  const [entries, waiting] = [await curator.list(filter, { limit }), await curator.quarantine(filter)];
+  if (flags.json) terminal.json(entries.map(entryJson));
+  else if (entries.length === 0) terminal.note("There are no memories.");
+  else terminal.print(showEntries(entries, terminal.paintOut));
+  if (entries.length === limit && !flags.limit) terminal.note(`These are the latest ${limit}. --limit shows more.`);
+  if (waiting.length > 0) {
+    terminal.note(`${counted(waiting.length, "change")} in quarantine. See \`cordon memory review\`.`, "yellow");
+  }
+}
+
+export async function review(
+  session: Session,
+  ids: string[],
+  flags: Flags & Partial<Record<Ruling, boolean>>,
+): Promise<void> {
+  const { terminal } = session;
+  const { curator } = (await session.home()).store;
+  const filter = await filterOf(session, flags, ids);
+  const ruling = (["trust", "accept", "reject"] as const).find((name) => flags[name]);
+  if (ruling) {
+    // Only what a person has named is let in. More may have arrived since they looked.
+    if (ids.length === 0 && (ruling !== "reject" || !isNarrowed(filter))) {
+      const or = ruling === "reject" ? ", or give --run, --principal or --scope" : "";
+      throw new CordonError("usage", `Name the changes to ${ruling}${or}. \`cordon memory review\` lists them.`);
+    }
+    const named = ids.length > 0 ? ids : (await curator.quarantine(filter)).map(({ id }) => id);
+    const decided = await curator.review(named, ruling, localUser());
+    if (flags.json) terminal.json(decided.map(proposalJson));
+    return terminal.note(outcomeOf(ruling, decided.length));
+  }
+  const isNamed = ({ id }: Proposal): boolean => ids.length === 0 || ids.some((given) => id.startsWith(given));
+  const waiting = (await curator.quarantine(filter)).filter(isNamed);
+  if (flags.json) return terminal.json(waiting.map(proposalJson));
+  if (waiting.length === 0) return terminal.note(`Nothing ${ids.length > 0 ? "with that id " : ""}is in quarantine.`);
+  if (terminal.isInteractive) return askAboutEach(session, waiting);
+  terminal.print(waiting.map((proposal) => showProposal(proposal, terminal.paintOut)).join("\n\n"));
+  terminal.note("\nDecide with `cordon memory review ID` and --accept, --trust or --reject.");
+}
+
+export async function rollback(session: Session, id: string, flags: { to?: number }): Promise<void> {
+  const { key, restored } = await (await session.home()).store.curator.rollback(id, flags.to, localUser());
+  session.terminal.note(`${quoted(key)} is as it was in version ${restored.number}.`);
+}
+
+export async function forget(session: Session, ids: string[], flags: Flags & { yes?: boolean }): Promise<number> {
+  const { terminal } = session;
+  const { curator, eraser } = (await session.home()).store;
+  const filter = await filterOf(session, flags, ids);
+  if (ids.length === 0 && !isNarrowed(filter)) {
+    throw new CordonError("usage", "Name the memories to forget, or give --run, --principal or --scope.");
+  }
+  const named = ids.length > 0 ? ids : (await curator.list(filter, { all: true })).map(({ id }) => id);
+  if (ids.length === 0 && named.length > 0 && !flags.yes) {
+    const what = `${countedEntries(named.length)}, with every version`;
+    if (!terminal.isInteractive) throw new CordonError("usage", `That would erase ${what}. Pass --yes to go ahead.`);
+    if (!(await terminal.confirm(`Erase ${what}?`))) return EXIT.cancelled;
+  }
+  const { forgotten, runs } = await curator.forget(named, localUser());
+  const scrubbed = await eraser.scrub();
+  const holders: string[] = [];
+  for (const run of runs) if ((await eraser.isErased(run)) === false) holders.push(run);
+  if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed });
+  terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
+  if (holders.length > 0) {
+    const writers = holders.length > 3 ? counted(holders.length, "run") : holders.join(", ");
+    terminal.note(
+      `The text is still in the journal of ${writers}, and of any run that read it. See \`cordon gc RUN\`.`,
+    );
+  }
+  if (!scrubbed) terminal.note("Another process is reading the database, so bytes may remain. Run `cordon gc`.", "red");
+  return scrubbed ? EXIT.ok : EXIT.failed;
+}
+
+async function askAboutEach(session: Session, waiting: readonly Proposal[]): Promise<void> {
+  const { terminal } = session;
+  const { curator } = (await session.home()).store;
+  const choices = [...Object.entries(RULINGS).map(([key, [, label]]) => [key, label]), ["l", "decide later"]];
+  const menu = choices.map(([key, label]) => `${terminal.paint("bold", `[${key}]`)} ${label}`).join("  ");
+  for (const { id } of waiting) {
+    // An earlier answer may have changed what this one would replace.
+    const proposal = (await curator.quarantine()).find((other) => other.id === id);
+    if (!proposal) continue;
+    terminal.note(`\n${showProposal(proposal, terminal.paint)}\n`);
+    let typed: string | undefined = "";
+    while (typed !== undefined && typed !== "l" && !Object.hasOwn(RULINGS, typed)) {
+      terminal.note(menu);
+      typed = (await terminal.ask("> "))?.trim().toLowerCase();
+    }
+    if (typed === undefined) return;
+    const [ruling] = RULINGS[typed] ?? [];
+    if (ruling) terminal.note(outcomeOf(ruling, (await curator.review([id], ruling, localUser())).length));
+  }
+}
+
+function outcomeOf(ruling: Ruling, count: number): string {
+  const changes = counted(count, "change");
+  return {
+    accept: `Accepted ${changes}. A run that reads what was accepted has read untrusted text.`,
+    trust: `Accepted ${changes}, as trusted.`,
+    reject: `Rejected ${changes}.`,
+  }[ruling];
+}
+
+async function filterOf(session: Session, { principal, scope, run }: Filter, ids: string[] = []): Promise<Filter> {
+  if (ids.length > 0 && isNarrowed({ principal, scope, run })) {
+    throw new CordonError("usage", "Give ids or a filter, not both.");
+  }
+  const { runs } = (await session.home()).store;
+  return { principal, scope, run: run === undefined ? run : (await runs.get(await runs.expand(run))).id };
+}
+
+function isNarrowed(filter: Filter): boolean {
+  return Object.values(filter).some((value) => value !== undefined);
+}
