@@ -23,7 +23,7 @@ import { CODE_RUN, foreseeAgent, foreseeScript } from "./agents.ts";
 import { actingAs } from "./children.ts";
 import { mayRun } from "./delegators.ts";
 import { EACH, NOTHING, oneOf, originsOf, originsOfPart } from "./origins.ts";
-import { dependOnDeclared, reach, returnedBy } from "./reach.ts";
+import { dependOnDeclared, onResult, reach, returnedBy } from "./reach.ts";
 import { ANY } from "./shape.ts";
 import {
   controlled,
@@ -65,7 +65,7 @@ export const FLOWS: { [K in Kind]: (stance: Stance, step: Step<K>) => Foreseen }
     }
     const own = isWithheld ? NO_LABELS : returnedBy(stance, tool);
     dependOn(stance, join(given, own));
-    return { marks: resultMarks(given, own, tool.declaration.trusted), origins: [{ site, path: [] }] };
+    return { marks: resultMarks(given, onResult(tool, own), tool.declaration.trusted), origins: [{ site, path: [] }] };
   },
 
   agent(stance, step) {

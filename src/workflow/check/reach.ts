@@ -1,9 +1,14 @@
 /** A call that the tour comes to, and the labels that it may bring back. */
 import { type Labels, labelled } from "../../core/labels.ts";
+import { matchAny } from "../../core/wildcard.ts";
 import { dependOn } from "../frame.ts";
 import type { Site } from "./site.ts";
 import { entering, type Stance } from "./stance.ts";
+import { doubted } from "./trace.ts";
 import type { KnownTool } from "./world.ts";
+
+/** These declare the most that they can return. A result has only the labels of what was stored, or is not trusted. */
+const BY_CONTENT = ["memory.*", "skill.workspace"];
 
 export function reach(
   stance: Stance,
@@ -21,6 +26,11 @@ export function reach(
 
 export function returnedBy(stance: Stance, { name, declaration }: KnownTool): Labels {
   return entering(stance, labelled(declaration.returns, { at: `${stance.at}/${name}`, what: name }));
+}
+
+/** Of the labels that a tool declares, those that its result has. */
+export function onResult({ name }: KnownTool, declared: Labels): Labels {
+  return matchAny(BY_CONTENT, name) ? doubted(declared) : declared;
 }
 
 /** The engine tells a step's watchers all that its tools are declared to return, whatever those then do. */
