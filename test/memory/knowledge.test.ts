@@ -58,7 +58,11 @@ test("hidden files, links and secrets are neither returned nor matched", async (
   );
   symlinkSync(join(root, "outside"), join(root, "docs/linked"));
   symlinkSync(join(root, "outside/a.md"), join(root, "docs/linked.md"));
-  expect([await paths("needle"), await paths(secret.toUpperCase()), await paths("token")]).toEqual([["open.md"], [], []]);
+  expect([await paths("needle"), await paths(secret.toUpperCase()), await paths("token")]).toEqual([
+    ["open.md"],
+    [],
+    [],
+  ]);
   expect((await play([ask({ path: "leak.md" })])).last.passages[0].text).toBe("The word is [redacted].");
 });
 
