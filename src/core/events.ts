@@ -96,6 +96,8 @@ export interface ModelIntent {
   digest: string;
   model: string;
   reserved: Partial<Spend>;
+  /** Of a coder's request: the fields, and the items of lists (`messages.4`), that no earlier one of its call had. */
+  added?: JsonObject;
 }
 
 export interface ModelResult {

@@ -61,7 +61,8 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
     const { output, boundBy } = affordableReply(gate, call, price);
     const most = atMost(request, output);
     const reserved = { turns: turn, tokens: most.input + most.output, cost_usd: price?.(most) ?? 0 };
-    journal.note({ type: "model.intent", at, digest: request.digest, model: model.name, reserved });
+    const { digest, added } = request;
+    journal.note({ type: "model.intent", at, digest, model: model.name, reserved, added });
     await journal.flush();
     signal.throwIfAborted();
 

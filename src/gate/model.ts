@@ -1,5 +1,6 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Message, ModelOutcome } from "../core/messages.ts";
+import type { Fetch } from "../net/net.ts";
 
 export interface ModelRequest {
   messages: readonly Message[];
@@ -12,6 +13,8 @@ export interface ModelRequest {
   digest: string;
   /** An estimate. */
   inputTokens: number;
+  /** For a request that a coder wrote, and that the journal could not otherwise tell: its new parts. */
+  added?: JsonObject;
 }
 
 export interface Tokens {
@@ -33,6 +36,8 @@ export interface CompleteOptions {
   signal: AbortSignal;
   /** Present when someone wants the text as it is written. */
   onText?(text: string): void;
+  /** For a request that is in the provider's own format already. `around` puts it in the place of the client's. */
+  relay?: { stream: boolean; around(send: Fetch): Fetch };
 }
 
 /** US dollars for these tokens. */

@@ -7,7 +7,7 @@ import { NoReply } from "../core/errors.ts";
 import type { ReplyPart } from "../core/messages.ts";
 import * as gate from "../gate/model.ts";
 import { endpointOf } from "../net/hosts.ts";
-import type { Net } from "../net/net.ts";
+import type { Fetch, Net } from "../net/net.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { quantised } from "./embedding.ts";
 import { diagnose } from "./failure.ts";
@@ -54,16 +54,15 @@ export class RemoteModel implements gate.Model {
     const maxOutputTokens = options.maxOutputTokens - this.#thinkingBudget;
     // What the run has left would all go on thinking.
     if (maxOutputTokens < 1) return { outcome: { content: [], cutOff: "length" }, tokens: { input: 0, output: 0 } };
-    const { timeout, stream = options.onText !== undefined } = this.#config;
+    const { timeout } = this.#config;
+    const stream = options.relay?.stream ?? this.#config.stream ?? options.onText !== undefined;
     const timedOut = (): Error => new NoReply(`no whole reply within ${showDuration(timeout)}`);
     try {
       const { embed } = request;
       if (embed !== undefined)
         return await withTimeout(options.signal, timeout, timedOut, (s) => this.#embed(embed, s));
       const generated = await withTimeout(options.signal, timeout, timedOut, async (abortSignal) => {
-        const client = await this.#connect();
-        client.model ??= this.#provider.connect(this.#config.model ?? "", client.connection, this.#config);
-        const { model } = client;
+        const model = this.#modelOf(await this.#connect(), options.relay);
         const call = { ...this.#callOptions(request), maxOutputTokens, abortSignal };
         return stream ? collectStream((await model.doStream(call)).stream, options.onText) : model.doGenerate(call);
       });
@@ -92,6 +91,15 @@ export class RemoteModel implements gate.Model {
     const tokens = { input: positive(reply?.usage?.tokens) || gate.estimateTokens(text), output: 0 };
     const failure = { message: "the reply holds no usable embedding" };
     return { outcome: embedding ? { content: [], embedding } : { failure }, tokens };
+  }
+
+  #modelOf(client: Client, relay: gate.CompleteOptions["relay"]): LanguageModelV3 {
+    const [config, { connection }] = [this.#config, client];
+    const over = (fetch: Fetch): LanguageModelV3 =>
+      this.#provider.connect(config.model ?? "", { ...connection, fetch }, config);
+    if (relay) return over(relay.around(connection.fetch));
+    client.model ??= over(connection.fetch);
+    return client.model;
   }
 
   /** Secrets are read for every request, so a rotated key takes effect at once. */

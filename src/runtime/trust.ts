@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import type { LoadedConfig } from "../config/load.ts";
 import { allSecrets } from "../config/secret-refs.ts";
 import { showDiff } from "../core/diff.ts";
@@ -41,15 +41,17 @@ async function record(home: Home, path: string, files: Snapshot): Promise<void> 
 }
 
 /**
- * The file, its lock and every file that it names. Of a secret's file, the workspace, a skill and what a server is
+ * The file, its lock and every file that it names. Of a secret's file, the workspace, a skill and what a sandbox is
  * shown, what counts is where they lead: their content changes or is in the lock, but a link put in their place could lead anywhere.
  */
 function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
   const secrets = allSecrets(config);
   const shown = Object.values(config.mcp).flatMap(({ mounts, code }) => [...mounts.map(({ path }) => path), ...code]);
+  const coders = Object.values(config.coders).flatMap(({ command = [], code }) => [...command, ...code]);
   const places = [
     config.workspace.path ?? [],
     ...shown,
+    ...coders.filter(isAbsolute),
     ...Object.values(config.skills),
     ...Object.values(config.knowledge).map(({ path }) => path),
     ...secrets.map(({ file }) => file ?? []),

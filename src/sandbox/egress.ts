@@ -6,8 +6,9 @@ import { CordonError } from "../core/errors.ts";
 import { quoted } from "../core/printable.ts";
 import { isDisguised } from "../net/hosts.ts";
 import type { Outside } from "../net/outside.ts";
+import type { Service } from "../net/proxy/exchange.ts";
 import type { Grant } from "../net/proxy/grant.ts";
-import { type Job, OWN_DIRECTORY } from "./backend.ts";
+import { type Job, OWN_DIRECTORY, PROXY_URL } from "./backend.ts";
 
 export interface Passage {
   /** The job, with its way out. */
@@ -34,10 +35,11 @@ export class Egress {
     this.#outside = outside;
   }
 
-  async open(job: Job, hosts: readonly string[]): Promise<Passage> {
+  /** `answer` serves the requests that are made to the proxy's own address. */
+  async open(job: Job, hosts: readonly string[], answer?: Service["answer"]): Promise<Passage> {
     for (const host of hosts) checkHost(host);
     const { grant } = await import("../net/proxy/grant.ts");
-    const { proxy, variables, trust } = await grant(this.#outside, hosts);
+    const { proxy, variables, trust } = await grant(this.#outside, hosts, answer && { origin: PROXY_URL, answer });
     const { directory, shortPath, remove } = privateDirectory(job.scratch);
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {

@@ -100,9 +100,11 @@ export class Sandbox {
   }
 
   /** Runs a job to its end, under all of its caps. It settles, even when `signal` aborts, only once nothing is left. */
-  async run(job: Job, signal?: AbortSignal): Promise<Exit & { stdout: string; stderr: string }> {
+  async run(job: Job, signal?: AbortSignal, input?: string): Promise<Exit & { stdout: string; stderr: string }> {
     signal?.throwIfAborted();
-    const { stdout, stderr, exited, kill } = await this.start(job);
+    const { stdin, stdout, stderr, exited, kill } = await this.start({ ...job, readsInput: input !== undefined });
+    // A job need not read its input.
+    stdin?.on("error", () => undefined).end(input);
     const abort = (): void => kill();
     const timer = setTimeout(kill, job.caps.time, "time");
     if (signal?.aborted) abort();

@@ -32,6 +32,8 @@ export interface ToolServices extends Outside {
   config: Config;
   /** Files and directories that no tool may see. */
   hidden: readonly string[];
+  /** Cordon's own `PATH`. */
+  searchPath: string;
   store(): Store;
   model(config: ModelConfig): Promise<Model>;
   runChild: RunChild;

@@ -89,7 +89,7 @@ test.each([
   ["the whole machine", { mounts: ["/"] }, "cannot be mounted"],
   ["the directory for temporary files", { mounts: [tmpdir()] }, "cannot be mounted"],
   ["what does not exist", { mounts: ["missing"] }, "missing does not exist"],
-  ["a secret's file", { mounts: ["token"], env: { A: { file: "token" } } }, "no server may see it"],
+  ["a secret's file", { mounts: ["token"], env: { A: { file: "token" } } }, "no sandbox may see it"],
   ["the lock, to write", { mounts: [{ path: "cordon.lock", writable: true }] }, "cannot be writable"],
   [
     "a place in its code, to write",

@@ -6,6 +6,7 @@ import { nestingOf } from "../../core/position.ts";
 import { shorten, visible } from "../../core/printable.ts";
 import { TODO_WRITE, type Todo } from "../../tools/todo/write.ts";
 import type { Paint } from "../terminal.ts";
+import { isJob } from "../views/timeline.ts";
 
 /** For a call with many arguments, the one that says most. */
 const TELLING = ["command", "pattern", "path", "url", "query", "prompt", "question", "key"];
@@ -30,7 +31,7 @@ export function showResult(call: ToolRequested, { outcome, sealed }: ToolResult,
   if ("message" in outcome) return failed(outcome.message);
   const { status, value } = outcome;
   if (status === "held") return [showCall(call, paint("yellow", "○"), paint), below("recorded, and not run")];
-  if (call.tool === "shell.run" && isObject(value) && value.exit_code !== 0) {
+  if (isJob(call.tool) && isObject(value) && value.exit_code !== 0) {
     return failed(String(value.stopped ?? `exit ${value.exit_code}`));
   }
   const todos = call.tool === TODO_WRITE ? (call.args.todos as Todo[]) : [];

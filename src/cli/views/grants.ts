@@ -1,3 +1,4 @@
+import type { CoderConfig } from "../../config/coders.ts";
 import { displayPath } from "../../config/load.ts";
 import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
 import { isSharedNamespace } from "../../config/memory.ts";
@@ -51,6 +52,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ...section("MCP servers", servers),
     ...section("Skills", toolbox.skills.flatMap(showSkill)),
     ...(guides ? showGuides(guides, paint) : []),
+    ...section("Coders", Object.entries(config.coders).flatMap(showCoder)),
     ...section(
       "Credentials",
       Object.entries(config.credentials).map(([name, { secret, hosts, variable, header }]) => {
@@ -128,6 +130,15 @@ function showSandbox({ mounts, code, network, env }: McpServerConfig): string[][
     ...code.map((path) => ["  runs", path]),
     ...network.map((host) => ["  reaches", host]),
     ...variables.map((variable) => ["  gets", variable]),
+  ];
+}
+
+function showCoder([name, { preset, command = [], model, code, env }]: [string, CoderConfig]): string[][] {
+  const program = [command.length > 0 && JSON.stringify(command), preset].filter(Boolean).join(" as ");
+  return [
+    [`coder.${name}`, `${program}, with the model ${model}`],
+    ...code.map((path) => ["  reads", path]),
+    ...Object.entries(env).map((variable) => ["  gets", variable.join("=")]),
   ];
 }
 

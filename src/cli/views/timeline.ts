@@ -15,6 +15,11 @@ export function isPlan(event: Recorded): event is Recorded<Fact> & { value: stri
   return event.type === "fact" && event.at.split("/").at(-1) === PLAN;
 }
 
+/** Whether a tool runs a program, and so gives an `exit_code`. */
+export function isJob(tool: string): boolean {
+  return tool === "shell.run" || tool.startsWith("coder.");
+}
+
 function planLines(file: string): string[] {
   return file.replace(/^(#.*\n)+|\n$/g, "").split("\n");
 }
@@ -57,7 +62,7 @@ export class Timeline {
         return this.#detail === "full" ? [paint("dim", `${event.at}: ${quoted(event.value)}`)] : [];
       case "model.intent":
         this.#names.set(event.at, event.model);
-        return [];
+        return event.added && this.#detail === "full" ? [paint("dim", `${event.at}: ${quoted(event.added)}`)] : [];
       case "model.result":
         return this.#reply(event);
       case "tool.requested": {
@@ -109,7 +114,7 @@ export class Timeline {
 
   /** The tool worked, but whoever is watching wants to know whether the command did. */
   #exitOf(name: string, value: Json): string {
-    if (name !== "shell.run" || !isObject(value) || value.exit_code === 0) return "";
+    if (!isJob(name) || !isObject(value) || value.exit_code === 0) return "";
     return this.#paint("red", ` ${this.#text(String(value.stopped ?? `exit ${value.exit_code}`))}`);
   }
 

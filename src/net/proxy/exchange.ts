@@ -13,6 +13,14 @@ export interface Reply {
 /** Stands between a sandbox and one host. `send` passes a request on; what is thrown reaches the client as a refusal. */
 export type Interceptor = (request: Passing, send: (request: Passing) => Promise<Reply>) => Promise<Reply>;
 
+/** What Cordon itself serves to a sandbox. No request for it is passed on, and what is thrown is a refusal. */
+export interface Service {
+  /** The proxy's own address, as the sandbox sees it. So a program that knows nothing of proxies finds it too. */
+  origin: string;
+  /** `gone` aborts when the client hangs up. */
+  answer(request: Outgoing, gone: AbortSignal): Promise<Reply>;
+}
+
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/;
 
 /** The headers that are about the message, and not about the connection that it came on. */

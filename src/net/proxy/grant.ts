@@ -1,6 +1,7 @@
 import { rootCertificates } from "node:tls";
 import { overlap } from "../hosts.ts";
 import type { Outside } from "../outside.ts";
+import type { Service } from "./exchange.ts";
 import { Placeholders } from "./placeholders.ts";
 import { SandboxProxy } from "./proxy.ts";
 
@@ -16,12 +17,14 @@ export interface Grant {
 export async function grant(
   { net, secrets, credentials, webHosts }: Outside,
   hosts: readonly string[],
+  service?: Service,
 ): Promise<Grant> {
   const usable = credentials.filter((credential) => credential.variable && overlap(credential.hosts, hosts));
   const placeholders = new Placeholders(usable, secrets);
   const authority = usable.length > 0 ? await (await import("./authority.ts")).Authority.create() : undefined;
   const proxy = new SandboxProxy(net, {
     hosts,
+    service,
     operatorHosts: [...webHosts, ...credentials.flatMap((credential) => credential.hosts)],
     interception: authority && {
       interceptorFor: (target) => placeholders.interceptorFor(target),

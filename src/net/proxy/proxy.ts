@@ -10,7 +10,7 @@ import { classify } from "../address.ts";
 import { notAllowed } from "../dialer.ts";
 import { allowedClasses, type Target, targetOf } from "../hosts.ts";
 import { Net } from "../net.ts";
-import { endToEnd, type Interceptor, type Passing, type Reply, requestOf } from "./exchange.ts";
+import { endToEnd, type Interceptor, type Passing, type Reply, requestOf, type Service } from "./exchange.ts";
 import { serverName, startsTls } from "./hello.ts";
 import { rationed } from "./rationed-wire.ts";
 
@@ -28,6 +28,7 @@ export interface ProxyRules {
     interceptorFor(target: Target): Interceptor | undefined;
     identityOf(host: string): Promise<SecureContext>;
   };
+  service?: Service;
 }
 
 /** An HTTP proxy for one sandbox, whose every byte may be hostile. */
@@ -105,13 +106,18 @@ export class SandboxProxy {
       reply.body.on("error", () => undefined);
       return reply;
     };
-    let reply: Reply;
-    try {
-      const request = requestOf(message, this.#origins.get(message.socket));
+    const passOn = (request: Passing): Promise<Reply> => {
       const target = targetOf(request.url);
       this.#check(target);
       const intercept = this.#rules.interception?.interceptorFor(target);
-      reply = await (intercept ? intercept(request, send) : send(request));
+      return intercept ? intercept(request, send) : send(request);
+    };
+    let reply: Reply;
+    try {
+      const { service } = this.#rules;
+      const direct = message.url?.startsWith("/") ? service?.origin : undefined;
+      const request = requestOf(message, this.#origins.get(message.socket) ?? direct);
+      reply = await (request.url.origin === service?.origin ? service.answer(request, gone.signal) : passOn(request));
     } catch (error) {
       if (gone.signal.aborted) return;
       return void response.writeHead(403, { connection: "close" }).end(this.#refuse(error));
@@ -130,9 +136,10 @@ export class SandboxProxy {
         /^[^\s/\\?#@]+:\d+$/.test(authority) && !this.#origins.has(client) && URL.parse(`http://${authority}`);
       if (!url) throw new Error("CONNECT must name a host and a port.");
       target = targetOf(url);
-      this.#check(target);
+      const isOwn = url.origin === this.#rules.service?.origin;
+      if (!isOwn) this.#check(target);
       // Plain HTTP is read even in a tunnel, since its Host header could name another site at the same address.
-      const isRead = target.port === 80 || this.#rules.interception?.interceptorFor(target);
+      const isRead = isOwn || target.port === 80 || this.#rules.interception?.interceptorFor(target);
       if (!isRead) server = await this.#net.connect(this.#rules.hosts, target);
     } catch (error) {
       const refusal = `HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\n${this.#refuse(error)}`;

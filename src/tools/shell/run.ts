@@ -10,10 +10,10 @@ import type { Classification, Tool } from "../../gate/tool.ts";
 import { overlap } from "../../net/hosts.ts";
 import type { View } from "../../workspace/view.ts";
 import { viewTool } from "../fs/view-tool.ts";
-import type { Shell } from "./shell.ts";
+import type { Shell, ShellOutcome } from "./shell.ts";
 
 /** Time to lay a large workspace out and to take a command's changes in, beside the command's own. */
-const STAGING_MS = 30 * 60_000;
+export const STAGING_MS = 30 * 60_000;
 /** Of each stream, this much is kept from the start and from the end. */
 const KEPT = 12_000;
 /** Linux takes no longer argument. */
@@ -59,23 +59,25 @@ export function shellRun(
     prepare: async () => void (await shell.sandbox()),
     async run({ command, network, timeout = Infinity }, { idempotencyKey, signal }) {
       const timeMs = Math.min(timeout * 1000, limits.time);
-      const { code, stopped, stdout, stderr, refused } = await shell.run(
-        { command, network, timeMs },
-        idempotencyKey,
-        signal,
-      );
-      const why = stopped && explain(stopped, { ...limits, time: timeMs });
+      const outcome = await shell.run({ command, network, timeMs }, idempotencyKey, signal);
+      const caps = { ...limits, time: timeMs };
       // Cut off with a way out, it may have sent anything or nothing.
-      if (stopped === "time" && network.length > 0) throw new NoReply(why);
-      return {
-        exit_code: code,
-        stdout: excerpt(stdout, redact),
-        stderr: excerpt(stderr, redact),
-        stopped: why,
-        refused: refused.length > 0 ? refused : undefined,
-      };
+      if (outcome.stopped === "time" && network.length > 0) throw new NoReply(explain("time", caps));
+      return report(outcome, caps, redact);
     },
   });
+}
+
+/** What a caller is told of a job that has ended. */
+export function report(outcome: ShellOutcome, caps: Caps, redact: (text: string) => string): object {
+  const { code, stopped, stdout, stderr, refused } = outcome;
+  return {
+    exit_code: code,
+    stdout: excerpt(stdout, redact),
+    stderr: excerpt(stderr, redact),
+    stopped: stopped && explain(stopped, caps),
+    refused: refused.length > 0 ? refused : undefined,
+  };
 }
 
 function withNetwork(network: readonly Json[], credentials: readonly Credential[]): Classification {

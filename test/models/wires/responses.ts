@@ -6,6 +6,7 @@ const usage = {
   input_tokens: TOKENS.input,
   input_tokens_details: { cached_tokens: TOKENS.read },
   output_tokens: TOKENS.output,
+  total_tokens: TOKENS.input + TOKENS.output,
 };
 const reasoning = {
   type: "reasoning",

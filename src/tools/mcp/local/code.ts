@@ -31,7 +31,11 @@ export class Code {
   readonly #units = new Map<string, Unit>();
   readonly #directory: string;
 
-  constructor({ command = [], code }: McpServerConfig, directory: string, searchPath: string) {
+  constructor(
+    { command = [], code }: Pick<McpServerConfig, "command" | "code">,
+    directory: string,
+    searchPath: string,
+  ) {
     this.#directory = realpathSync(directory);
     const [given, ...args] = withoutLauncher(command, this.#directory) as [string, ...Word[]];
     const program = this.#program(given, searchPath);

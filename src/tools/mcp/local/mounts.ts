@@ -15,7 +15,7 @@ const refusal = (message: string): CordonError => new CordonError("config", mess
 /** Throws unless the real path `path` is something that a sandbox may be shown. */
 export function checkShowable(path: string, hidden: readonly string[]): void {
   if (hidden.some((other) => isInside(other, path))) {
-    throw refusal(`${path} is Cordon's own or holds a secret, and no server may see it.`);
+    throw refusal(`${path} is Cordon's own or holds a secret, and no sandbox may see it.`);
   }
   // Other sandboxes keep their pipes and proxies in the directory for temporary files.
   if (
@@ -32,7 +32,7 @@ export function checkLinks(path: string, writable: readonly string[]): void {
   if (link) throw refusal(`${link} is a link in a writable mount, where a server could replace it. Use the real path.`);
 }
 
-function linksOnTheWay(path: string): string[] {
+export function linksOnTheWay(path: string): string[] {
   const isLink = (step: string): boolean =>
     attempt(() => realpathSync(step) && lstatSync(step).isSymbolicLink()) || false;
   return upwardsFrom(path)
