@@ -7,6 +7,7 @@ const BENCHMARKS = {
   turns: "./turns/main.js",
   steps: "./steps/main.js",
   shell: "./shell/main.js",
+  memory: "./memory/main.js",
   context: "./context/main.js",
 };
 

@@ -12,8 +12,10 @@ export interface Query {
 
 type Scored = [number: number, score: number];
 
-/** The usual constants of BM25 and of reciprocal rank fusion. */
-const [K1, B, FUSION] = [1.2, 0.75, 60];
+/** The usual constants of BM25. */
+const [K1, B] = [1.2, 0.75];
+/** With the usual 60, cards that are middling both ways would push an exact match of words out of a short list. */
+const FUSION = 5;
 /** How far down each of the two rankings a card may be and still count. */
 const DEPTH = 100;
 const MAX_TERMS = 256;
