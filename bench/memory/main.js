@@ -79,7 +79,11 @@ async function measure(home, embedding) {
     const writer = async () => {
       while (filled < size) {
         filled += 50;
-        await play(cordon, "put", Array.from({ length: 50 }, (_, i) => entry(filled - 50 + i)));
+        await play(
+          cordon,
+          "put",
+          Array.from({ length: 50 }, (_, i) => entry(filled - 50 + i)),
+        );
       }
     };
     await Promise.all(Array.from({ length: WRITERS }, writer));
@@ -93,7 +97,13 @@ async function measure(home, embedding) {
     if (missed) throw new Error(`The search for ${missed.key} did not find it.`);
     rows[`${size.toLocaleString("en-US")}, ${embedding ? "words and vectors" : "words"}`] = {
       "search ms": search.ms,
-      "get ms": (await timed(cordon, "get", picked.map(({ key }) => ({ key })))).ms,
+      "get ms": (
+        await timed(
+          cordon,
+          "get",
+          picked.map(({ key }) => ({ key })),
+        )
+      ).ms,
       "put ms": (await timed(cordon, "put", picked)).ms,
       "disk MiB": Number((bytes / 2 ** 20).toFixed(1)),
     };

@@ -152,6 +152,7 @@ export class Dispatch {
       isDryRun: grants.isDryRun,
       idempotencyKey: digestOf([journal.run, this.#at]),
       signal,
+      warn: (message) => journal.warn(this.#gate.redactor.text(message)),
       complete: (call) =>
         completeOnce(lent, within(this.#at, `model ${this.#nextModelCall()}`), call, signal).catch((error: unknown) => {
           // A limit ends the run, whatever the tool makes of the error.

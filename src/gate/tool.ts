@@ -92,6 +92,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The paths to which a person limited their approval. */
   paths?: readonly string[];
+  /** Tells whoever watches the run, once. */
+  warn(message: string): void;
   /** Waits durably. The run may be suspended meanwhile, and the tool entered again in another process. */
   wait(request: Pick<Waiting, "kind" | "reason">): Promise<Decision>;
   /** Makes a model call for the tool, through the gate, at the position `model N` below the tool's own. */

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { NO_LABELS } from "../../src/core/labels.ts";
+import { Home } from "../../src/runtime/home.ts";
 import { audit, cliOn, column, execute, foundIn, KILL_AT_COMMIT } from "../store/support.ts";
 import { project } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
@@ -40,17 +42,50 @@ test("list shows an entry's versions and origin, and rollback brings one back wi
 });
 
 test("forgetting leaves none of an entry's bytes, and all of its neighbours", async () => {
-  const { play, cli, home, listed, found } = await remembering({ limits: { tool_calls: 1000 } });
-  const notes = Array.from({ length: 300 }, (_, i) => put(`k${i}`, `note${i} ${"x ".repeat((i * 37) % 200)}`));
-  const { id: run } = await play([notes]);
-  const [before, entries] = [starts(payloads(home)), await listed()];
-  await play([notes.filter((_, i) => i % 7 === 0)]);
-  const doomed = entries.filter(({ key }) => Number(key.slice(1)) % 3 > 0).map(({ id }) => id);
-  expect((await cli("memory", "forget", ...doomed)).stderr).toMatch(new RegExp(`Erased 200 memories.*\n.*${run}`));
-  const kept = starts(payloads(home));
-  const gone = before.filter((bytes) => !kept.some((other) => other.equals(bytes)));
-  expect([gone.length > 200, foundIn(home, gone)]).toEqual([true, []]);
-  expect([await found("note1"), await found("note3"), (await audit(home)).faults]).toEqual([[], ["k3"], []]);
+  const { play, cli, home, listed, found } = await remembering();
+  const { id: run } = await play([["a", "b", "c"].map((key) => put(key, `note about${key}`))]);
+  const before = starts(payloads(home));
+  const { id } = (await listed()).find(({ key }) => key === "b");
+  expect((await cli("memory", "forget", id)).stderr).toMatch(new RegExp(`Erased 1 memory.*\n.*${run}`));
+  expect([before.length, foundIn(home, before).length]).toEqual([4, 2]);
+  expect([await found("aboutb"), await found("note"), (await audit(home)).faults]).toEqual([[], ["c", "a"], []]);
+});
+
+// It takes thousands of writes before SQLite leaves such a copy, which is too many to make through runs.
+test("forgetting reaches the copies that SQLite leaves when it moves rows", async () => {
+  const home = join(tempDir(), "home");
+  const opened = await Home.open(process.env, home);
+  onTestFinished(() => opened.close());
+  const { memory, curator, eraser } = opened.store;
+  const visit = { run: "r", isDryRun: false, place: { namespace: "", principal: "ada", scope: "agent", of: "a" } };
+  const heads = () => column(home, "SELECT hex(substr(payload, 1, 12)) FROM memory_entries");
+  const write = (_, n) => {
+    const change = {
+      key: `k${n}`,
+      call: `${n}`,
+      value: "x".repeat(crc32(`${n}`) % 500),
+      labels: NO_LABELS,
+      origin: {},
+    };
+    return memory.write(visit, change, { entries: Infinity });
+  };
+  await Promise.all(Array.from({ length: 1500 }, write));
+  const all = heads();
+  for (let round = 0; round < 6; round++) {
+    const doomed = (await curator.list({})).filter(({ key }) => crc32(`${key} ${round}`) % 5 < 2);
+    await curator.forget(
+      doomed.map(({ id }) => id),
+      "ada",
+    );
+    await eraser.scrub();
+    const kept = new Set(heads());
+    expect(
+      foundIn(
+        home,
+        all.filter((head) => !kept.has(head)).map((head) => Buffer.from(head, "hex")),
+      ),
+    ).toEqual([]);
+  }
 });
 
 test("forgetting by principal or by run asks first, and takes the quarantine too", async () => {
@@ -112,7 +147,12 @@ test.each([
   ["DELETE FROM memory_pages", /removed or replaced/],
   [putBack("memory_entries"), /removed or replaced/],
   [TABLES.map(putBack).join(""), /put back to an earlier state/],
-  ["DELETE FROM memory_spaces", /the whole memory is missing/],
+  ["UPDATE memory_spaces SET owner = 'run_1'", /its head has been changed/],
+  ["DELETE FROM memory_spaces", /its head is missing/],
+  [
+    `${TABLES.map((table) => `DELETE FROM ${table};`).join("")} DELETE FROM run_keys WHERE run LIKE 'spc_%'`,
+    /whole memory/,
+  ],
   ["DELETE FROM run_keys WHERE run LIKE 'spc_%'", /its key is missing/],
 ])("the audit finds: %s", async (tampering, fault) => {
   const { play, home } = await remembering();

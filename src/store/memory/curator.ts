@@ -6,7 +6,7 @@ import type { Database, Sql } from "../database.ts";
 import { recordInHome } from "../home-chain.ts";
 import type { Keyring } from "../keyring.ts";
 import { type Address, Damaged, type Row, Space } from "./space.ts";
-import { changing } from "./upkeep.ts";
+import { changing, shedCopies } from "./upkeep.ts";
 
 export interface Filter extends Partial<Pick<Place, "principal" | "scope">> {
   /** Has a version that this run wrote. */
@@ -127,6 +127,7 @@ export class Curator {
         if (!isLeft && !space.head.address.draft) await Space.drop(sql, this.#keys, space.id);
       }
       for (const id of whole) await Space.drop(sql, this.#keys, id);
+      await shedCopies(sql);
       const forgotten = [...entries.keys(), ...whole];
       await recordInHome(sql, this.#keys, { type: "memory.forgotten", ids: forgotten, by });
       const runs = [...entries.values()].flatMap(({ versions }) => versions.map(({ origin }) => origin.run));
@@ -135,21 +136,24 @@ export class Curator {
   }
 
   /** Erases what has expired. A space that is damaged is left as evidence. */
-  async sweep(dryRun: boolean): Promise<{ expired: number; problems: string[] }> {
-    const statement = "SELECT DISTINCT space FROM memory_entries WHERE expires_at <= ?";
-    const swept = { expired: 0, problems: [] as string[] };
-    for (const { space: id } of await this.#database.read((sql) => sql.all<{ space: string }>(statement, Date.now()))) {
-      const sweeping = changing(this.#database, async (sql) => {
-        const space = await Space.open(sql, this.#keys, id);
-        swept.expired += (await space?.sweep()) ?? 0;
-        if (!dryRun) await space?.save();
-      });
-      await sweeping.catch((error: unknown) => {
-        if (!(error instanceof Damaged)) throw error;
-        swept.problems.push(error.message);
-      });
-    }
-    return swept;
+  sweep(dryRun: boolean): Promise<{ expired: number; problems: string[] }> {
+    return changing(this.#database, async (sql) => {
+      const statement = "SELECT DISTINCT space FROM memory_entries WHERE expires_at <= ?";
+      const due = await sql.all<{ space: string }>(statement, Date.now());
+      const swept = { expired: 0, problems: [] as string[] };
+      for (const { space: id } of due) {
+        try {
+          const space = await Space.open(sql, this.#keys, id);
+          swept.expired += (await space?.sweep()) ?? 0;
+          if (!dryRun) await space?.save();
+        } catch (error) {
+          if (!(error instanceof Damaged)) throw error;
+          swept.problems.push(error.message);
+        }
+      }
+      if (due.length > 0 && !dryRun) await shedCopies(sql);
+      return swept;
+    });
   }
 
   async #spaces(sql: Sql, { principal, scope }: Filter): Promise<Space[]> {

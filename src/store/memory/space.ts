@@ -13,7 +13,7 @@ import { newKey, seal, unseal } from "../../secrets/cipher.ts";
 import type { Sql } from "../database.ts";
 import { recordInHome } from "../home-chain.ts";
 import { type Keyring, wrapKey } from "../keyring.ts";
-import { addRunKey, dropRunKey } from "../run-keys.ts";
+import { addRunKey, dropRunKey, wrappedRunKey } from "../run-keys.ts";
 import { keyOf } from "../run-row.ts";
 
 export interface Address extends Place {
@@ -73,18 +73,20 @@ export class Space {
   }
 
   static async open(sql: Sql, keys: Keyring, id: string): Promise<Space | undefined> {
-    const row = await sql.get<{ head: Buffer }>("SELECT head FROM memory_spaces WHERE id = ?", id);
+    const row = await sql.get<{ owner: string; head: Buffer }>("SELECT * FROM memory_spaces WHERE id = ?", id);
+    if (!row && (await wrappedRunKey(sql, id))) throw new Damaged(id, "its head is missing");
     if (!row) return undefined;
     const key = await keyOf(sql, keys, id);
     if (typeof key === "string") throw new Damaged(id, key);
-    return new Space(sql, keys, id, key, JSON.parse(opened(id, key, "its head", row.head).toString()));
+    return new Space(sql, keys, id, key, JSON.parse(opened(id, key, "its head", row.head, row.owner).toString()));
   }
 
   /** It need not open, so this is also the way to be rid of one that is damaged. */
   static async drop(sql: Sql, keys: Keyring, id: string): Promise<void> {
     await sql.run("DELETE FROM memory_entries WHERE space = ?", id);
     await sql.run("DELETE FROM memory_pages WHERE space = ?", id);
-    await sql.run("DELETE FROM memory_spaces WHERE id = ?", id);
+    const wasThere = (await sql.run("DELETE FROM memory_spaces WHERE id = ?", id)) || (await wrappedRunKey(sql, id));
+    if (!wasThere) throw new CordonError("not_found", `There is no memory ${id}.`);
     await dropRunKey(sql, id);
     await recordInHome(sql, keys, { type: "memory.dropped", space: id });
   }
@@ -157,6 +159,7 @@ export class Space {
   /** The home's chain records the new state, so that no row can be removed or put back unnoticed. */
   async save(run?: string): Promise<void> {
     const [sql, { id, head }] = [this.#sql, this];
+    const owner = ownerOf(head.address);
     if (this.#entries.size === 0) return;
     if (head.revision++ === 0) await addRunKey(sql, id, wrapKey(await this.#keys.master(sql), id, this.#key));
     for (const [entry, now] of this.#entries) {
@@ -171,7 +174,7 @@ export class Space {
     }
     await sql.run(
       "INSERT INTO memory_spaces (id, owner, head) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET head = excluded.head",
-      ...[id, ownerOf(head.address), seal(this.#key, contextOf(id, "its head"), JSON.stringify(head))],
+      ...[id, owner, seal(this.#key, contextOf(id, "its head", owner), JSON.stringify(head))],
     );
     const [ids, { revision, digest }] = [[...this.#entries.keys()], head];
     await recordInHome(sql, this.#keys, { type: "memory.changed", space: id, revision, digest, ids, run });
@@ -272,8 +275,9 @@ export function ownerOf({ draft, scope, principal, of }: Omit<Address, "namespac
   return draft?.run ?? (scope === "conversation" ? JSON.stringify([principal, of]) : null);
 }
 
-function contextOf(space: string, what: string, columns = ""): string {
-  return `${space} ${what} ${columns}`;
+/** `columns` are those of its row that are not encrypted. */
+function contextOf(space: string, what: string, columns?: string | null): string {
+  return `${space} ${what} ${columns ?? ""}`;
 }
 
 function opened(space: string, key: Buffer, what: string, payload: Buffer, columns?: string): Buffer {

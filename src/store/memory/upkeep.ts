@@ -24,6 +24,19 @@ export async function changing<T>(database: Database, work: Work<T>): Promise<T>
   return outcome.value;
 }
 
+/**
+ * When SQLite moves a row between pages, it can leave a copy that deleting the row does not reach. An entry's key lives
+ * on with its space, so after an erasure the tables are written anew, which zeroes every page that they had.
+ */
+export async function shedCopies(sql: Sql): Promise<void> {
+  for (const table of ["memory_entries", "memory_pages"]) {
+    await sql.run(`CREATE TEMPORARY TABLE kept AS SELECT * FROM ${table}`);
+    await sql.run(`DELETE FROM ${table}`);
+    await sql.run(`INSERT INTO ${table} SELECT * FROM kept`);
+    await sql.run("DROP TABLE kept");
+  }
+}
+
 /** For a run that has just been erased: its drafts, and its conversation's memory if no other run of that is left. */
 export async function dropMemoryOf(sql: Sql, keys: Keyring, { id, principal, conversation }: RunRow): Promise<void> {
   const statement = "SELECT 1 FROM runs WHERE principal = ? AND conversation = ? AND erased_at IS NULL LIMIT 1";

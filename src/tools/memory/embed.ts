@@ -1,12 +1,12 @@
 import type { ModelConfig } from "../../config/schema.ts";
 import { digestOf } from "../../core/json.ts";
+import { shorten } from "../../core/printable.ts";
 import type { Embedding } from "../../core/search/cards.ts";
 import { estimateTokens, type Model } from "../../gate/model.ts";
 import type { ToolContext } from "../../gate/tool.ts";
 
 export interface Embedded {
   embedding?: Embedding;
-  /** The journal has the provider's words. */
   hasFailed?: boolean;
 }
 
@@ -21,8 +21,12 @@ export async function embed(context: ToolContext, config: ModelConfig, model: Mo
   for (let retry = 0, notBefore = 0; ; retry++) {
     const outcome = await context.complete({ model, request, notBefore });
     if ("content" in outcome) return { embedding: { model: model.name, vector: outcome.embedding as string } };
-    if (outcome.failure.retryAt === undefined || retry === config.retries) return { hasFailed: true };
-    notBefore = outcome.failure.retryAt + BACKOFF_MS * (retry + 1);
+    const { message, retryAt } = outcome.failure;
+    if (retryAt === undefined || retry === config.retries) {
+      context.warn(`${model.name} gave no embedding, so memory goes by words alone: ${shorten(message, 1000)}`);
+      return { hasFailed: true };
+    }
+    notBefore = retryAt + BACKOFF_MS * (retry + 1);
   }
 }
 

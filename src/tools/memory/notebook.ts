@@ -11,6 +11,8 @@ import type { ToolServices } from "../builtins.ts";
 import type { ToolSpec } from "../define.ts";
 import { type Embedded, embed, longestWait } from "./embed.ts";
 
+const HELD = "Memory was changed after untrusted text had been read. That waits for `cordon memory review`.";
+
 type Traits = Pick<ToolSpec<never>, "effect" | "returns" | "identity" | "isInOrder" | "timeoutMs">;
 
 /** What every memory tool has. A run that waited must not find its scope wider than when it began, hence the identity. */
@@ -77,6 +79,7 @@ export class Notebook {
       throw new Error(`Nothing was changed: there is room for ${room[full]} ${what} (memory.max_${full}).`);
     }
     const isHeld = isQuarantined(this.#visit.place, labels);
+    if (isHeld && !this.#visit.isDryRun) this.#context.warn(HELD);
     const notes = [
       isHeld && "This run has read untrusted text, so later runs will see this change only once a person accepts it.",
       hasFailed && "The embedding model failed, so a search will find this only by its words.",
