@@ -17,7 +17,7 @@ beforeAll(() => {
   execSync("npm ci --omit=dev --ignore-scripts --no-audit --no-fund", { cwd: PROGRAMS });
 }, 900_000);
 
-const PROMPT = "--version; $(touch x) /fix the sum";
+const PROMPT = "/cost --version; $(touch x) and fix the sum";
 const FIX = "sed -i s/-/+/ sum.js; cat sum.js .env; env | grep API_KEY";
 
 const claude = { preset: "claude-code", command: ["node", installed("@anthropic-ai/claude-code/cli-wrapper.cjs")] };

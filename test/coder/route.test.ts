@@ -161,6 +161,16 @@ test("betas, cache marks and thinking are cut to what the price and the cap cove
   expect(requests.map(({ body }) => body.thinking?.budget_tokens)).toEqual([1999, undefined]);
 });
 
+test("signed thinking goes back unchanged, unless it holds a secret that is known", async () => {
+  const { play, requests } = await coderWith("messages", { files: { "a.txt": `ghp_${"aB3d".repeat(9)} ${KEY}` } });
+  const { body } = part("messages", { type: "thinking", thinking: "FILE", signature: "s" });
+  await play([
+    `echo '${JSON.stringify(body)}' | sed "s/FILE/$(cat a.txt)/" | curl -sd @- $ANTHROPIC_BASE_URL/v1/messages`,
+  ]);
+
+  expect(requests[0].body.messages[0].content[0].thinking).toBe(`ghp_${"aB3d".repeat(9)} [redacted]`);
+});
+
 test("a response is not stored, and no stored item can be named", async () => {
   const { play, requests } = await coderWith("responses");
   await play([items({ type: "reasoning", id: "rs_of_another", summary: [] })]);

@@ -194,6 +194,20 @@ test("a link in the workspace cannot bring a file of the user's into the sandbox
   }
 });
 
+test("trust shows what a coder is given, and covers where its code leads", async () => {
+  const coders = { it: { preset: "codex", code: "../lib", env: { A: "1" } } };
+  const { cordon, root } = await readyProject(
+    { models: { default: { provider: "openai", model: "a" } }, coders, workflows: { flow: FLOW } },
+    { "../private/a": "" },
+  );
+  expect((await cordon("check")).stdout).toMatch(
+    /coder.it +codex, with the model default\n +reads +\S+lib\n +gets +A=1/,
+  );
+  symlinkSync("private", join(root, "lib"));
+
+  expect((await cordon("run", "flow", "--input", "prompt=Go.")).stderr).toContain("has changed");
+});
+
 test.each([
   ["its program", { coder: { command: ["no-such-coder"] } }, 'there is no program "no-such-coder" on PATH'],
   ["its key", { model: { key: { env: "UNSET_KEY" } } }, "UNSET_KEY is not set"],

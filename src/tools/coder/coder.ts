@@ -58,10 +58,11 @@ export class Coder {
 
   async #start(base: Omit<Job, "argv">, sandbox: Sandbox, prompt: string, context: ToolContext): Promise<ShellOutcome> {
     const [entry, config, services] = [this.#entry, this.#model, this.#services];
+    const { env, preface = "" } = launchOf(entry, config);
     const job: Job = {
       ...base,
       argv: this.#program.argv,
-      env: { ...base.env, ...launchOf(entry, config).env, ...entry.env },
+      env: { ...base.env, ...env, ...entry.env },
       mounts: [...this.#program.mounts(base.scratch), ...base.mounts],
       caps: { ...base.caps, time: entry.timeout },
     };
@@ -71,7 +72,9 @@ export class Coder {
     const route = new ModelRoute({ wire, model, config, drop: entry.drop, redactor: services.redactor }, context);
     const way = await new Egress(services).open(job, [], (request, gone) => route.answer(request, gone));
     try {
-      const exit = await withEither(context.signal, route.failed, (signal) => sandbox.run(way.job, signal, prompt));
+      const exit = await withEither(context.signal, route.failed, (signal) =>
+        sandbox.run(way.job, signal, preface + prompt),
+      );
       return { ...exit, refused: way.refused() };
     } finally {
       await Promise.all([route.close(), way.close()]);

@@ -6,6 +6,8 @@ import { PROXY_URL } from "../../sandbox/backend.ts";
 interface Launch {
   argv: readonly string[];
   env: Readonly<Record<string, string>>;
+  /** Goes before the prompt. */
+  preface?: string;
 }
 
 type Settings = ModelConfig & { model: string; wire: WireName };
@@ -22,14 +24,17 @@ const OPENCODE_PACKAGES: Record<WireName, string> = {
 
 /** Each turns off the program's own questions and sandbox, and whatever of it would need the network. */
 const PRESETS: Record<PresetName, (settings: Settings) => Launch> = {
-  "claude-code": ({ max_output_tokens, timeout }) => ({
+  "claude-code": ({ context_window, max_output_tokens, timeout }) => ({
     argv: ["claude", "--print", "--dangerously-skip-permissions", "--disallowedTools", "WebSearch,WebFetch"],
     env: {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: "1",
       CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(max_output_tokens),
+      ...(context_window && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(context_window) }),
       API_TIMEOUT_MS: String(timeout),
     },
+    // It takes input that starts with a slash for one of its own commands.
+    preface: "Your task:\n\n",
   }),
 
   codex: ({ model, context_window }) => ({
@@ -42,6 +47,7 @@ const PRESETS: Record<PresetName, (settings: Settings) => Launch> = {
         ...(context_window ? [`model_context_window=${context_window}`] : []),
         'web_search="disabled"',
         "features.plugins=false",
+        "analytics.enabled=false",
       ].flatMap((setting) => ["--config", setting]),
       "-",
     ],
@@ -73,9 +79,10 @@ const PRESETS: Record<PresetName, (settings: Settings) => Launch> = {
 
 export function launchOf({ preset, command }: CoderConfig, config: ModelConfig): Launch {
   const [model, wire] = [config.model as string, wireOf(config) as WireName];
-  const { argv, env } = preset ? PRESETS[preset]({ ...config, model, wire }) : { argv: [], env: {} };
+  const { argv, env, preface }: Launch = preset ? PRESETS[preset]({ ...config, model, wire }) : { argv: [], env: {} };
   const [family, url] = wire === "messages" ? ["ANTHROPIC", PROXY_URL] : ["OPENAI", BASE_URL];
   return {
+    preface,
     argv: command ? [...command, ...argv.slice(1)] : argv,
     env: {
       [`${family}_BASE_URL`]: url,

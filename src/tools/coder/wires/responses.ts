@@ -23,8 +23,9 @@ const tools = z.array(
   ]),
 );
 
+const inputText = tagged("input_text", { text: z.string() });
 const content = textOrList(
-  tagged("input_text", { text: z.string() }),
+  inputText,
   tagged("output_text", { text: z.string(), annotations: dropped, logprobs: dropped }),
   tagged("refusal", { refusal: z.string() }),
   tagged("input_image", { image_url: dataUrl, detail: text }),
@@ -48,6 +49,13 @@ const item = z.discriminatedUnion("type", [
   tagged("tool_search_call", { ...ofSearch, arguments: opaque }),
   tagged("tool_search_output", { ...ofSearch, tools }),
   tagged("additional_tools", { ...anyItem, role, tools }),
+  // What one of Codex's own agents says to another.
+  tagged("agent_message", {
+    ...anyItem,
+    author: text,
+    recipient: text,
+    content: textOrList(inputText, tagged("encrypted_content", { encrypted_content: z.string() })),
+  }),
 ]);
 
 const format = z.strictObject({
