@@ -28,6 +28,13 @@ test.each([
   expect([await verdicts(cordon), (await run()).status]).toEqual([[`send ${verdict}`], status]);
 });
 
+test("a coder that a child can call steers its parent, and leaves changes to apply", async () => {
+  const agents = { lead: { tools: ["builder", "send"], delegate: ["coder.*"] }, builder: { tools: ["coder.own"] } };
+  const coders = { own: { command: ["cat"] } };
+  const { cordon } = await open([{ agent: "lead", prompt: "Go." }], { agents, coders });
+  expect(await verdicts(cordon)).toEqual(["send may_ask", "fs.apply will_ask"]);
+});
+
 test("recall steers an agent that lists no tool to read with", async () => {
   const flow = [
     { id: "page", tool: "page" },

@@ -78,12 +78,9 @@ function callAny(
   const live = sites.filter((site) => mayRun(site, stance.tour)).map(({ tool }) => tool);
   // These return what other calls do. A handle, too, stands for the result of a call that is counted anyway.
   const sources = live.filter((tool) => !startsChild(tool) && tool.name !== CODE_RUN && !AIDS.includes(tool));
-  // Of two traces from one source the first is kept, and its own is shorter than one that came round by a parent.
-  const labels = join(
-    certain(stance.labels),
-    ...sources.map((tool) => doubted(returnedBy(stance, tool))),
-    stance.labels,
-  );
+  const own = join(...sources.map((tool) => doubted(returnedBy(stance, tool))));
+  // Of two traces from one source the first is kept, and a child's own is shorter than one that came round by a parent.
+  const labels = stance.family ? join(certain(stance.labels), own, stance.labels) : join(stance.labels, own);
   for (const site of sites) site.scope = labels;
   return { labels, live };
 }

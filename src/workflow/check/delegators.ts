@@ -41,7 +41,7 @@ export function saysAbove(site: Site, call: LabelledCall, tour: Tour): Say[][] {
 /** False if the call is denied or shadowed whatever its labels, so that it brings nothing back and starts nothing. */
 export function mayRun(site: Site, tour: Tour): boolean {
   if (site.isWithheld) return false;
-  if (tour.pages.every(({ rule }) => runs(rule))) return true;
+  if (tour.pages.every(({ rule }) => runs(rule) || (rule.tool && !matchAny(rule.tool, site.tool.name)))) return true;
   return [atWorst(site), atBest(site)].some((given) => {
     const call = { ...given, scope: EVERY_LABEL, marks: UNMARKED };
     return (
