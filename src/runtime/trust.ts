@@ -42,7 +42,8 @@ async function record(home: Home, path: string, files: Snapshot): Promise<void> 
 
 /**
  * The file, its lock and every file that it names. Of a secret's file, the workspace, a skill and what a sandbox is
- * shown, what counts is where they lead: their content changes or is in the lock, but a link put in their place could lead anywhere.
+ * shown, what counts is where they lead: their content changes or is in the lock, but a link put in their place could
+ * lead anywhere.
  */
 function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
   const secrets = allSecrets(config);

@@ -134,6 +134,25 @@ test("`lock` says what it pins, `check` shows it, and trust covers where the fol
   expect((await cordon("lock")).stderr).toContain("has changed since you trusted it");
 });
 
+test("the grants show memory, knowledge and coders, and trust covers where their paths lead", async () => {
+  const config = {
+    models: { default: { provider: "openai-compatible", model: "m", url: "http://127.0.0.1:1/v1" } },
+    memory: { embedding: "default" },
+    knowledge: { docs: { path: "docs" } },
+    coders: { mine: { command: ["./bin/mine"] } },
+    agents: { a: { memory: { scope: "principal", recall: 3 } } },
+  };
+  const { cordon, directory } = await readyProject(config, { "docs/a": "", "bin/mine": "", "other/mine": "" });
+  for (const name of ["docs", "bin"]) {
+    rmSync(join(directory, name), { recursive: true });
+    symlinkSync("other", join(directory, name));
+  }
+
+  const [grants, difference] = (await cordon("trust")).stderr.split("Changed since you trusted it:");
+  expect(grants).toMatch(/coder.mine .*has a memory for each principal; recalls.*knowledge.docs .*for embeddings/s);
+  expect(difference.match(/\+leads to .*\/other/g)).toHaveLength(2);
+});
+
 test("a skill that is not locked is withheld", async () => {
   const { requests, warnings } = await (await scene(FILES, { skills: { pdf: "work/pdf" } })).take([]);
   expect(toolNames(requests[0])).toEqual(["send"]);

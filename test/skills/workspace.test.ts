@@ -158,6 +158,14 @@ test("nothing is offered in a workspace with no guide, nor to an agent that is n
   }
 });
 
+test("a chat says once, and not at every message, that they are untrusted", async () => {
+  const model = await modelServer(["One.", "Two."]);
+  const { start } = project(FILES, { OPENAI_BASE_URL: model.config.url });
+  const { stdout, stderr } = await start(["chat", "--model", "openai-compatible/m"], { input: "a\nb\n" }).done;
+  expect(model.requests).toHaveLength(2);
+  expect((stdout + stderr).match(/Untrusted text until/g)).toHaveLength(1);
+});
+
 describe("`cordon trust`", () => {
   test("needs no cordon.yaml, shows what it covers and what has changed, and reaches the default agents", async () => {
     const model = await modelServer(["Hello."]);

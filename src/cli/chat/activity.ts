@@ -26,6 +26,9 @@ export class Activity {
   readonly #calls = new Map<string, ToolRequested>();
   /** Those that have been printed as the heading of the calls inside them. */
   readonly #headed = new Set<string>();
+  /** Warnings that came before a run had done anything. Each message would bring them again. */
+  readonly #notices = new Set<string>();
+  #isStarting = false;
   #reply = { text: "", printed: 0 };
   #last: "line" | "block" = "block";
   #doing = "";
@@ -46,6 +49,7 @@ export class Activity {
 
   show(event: RunEvent): void {
     if (!this.#timer) [this.#timer, this.#since] = [setInterval(() => this.#draw(), FRAME_MS), Date.now()];
+    if (event.type !== "warning") this.#isStarting = event.type === "run.started";
     if (event.type === "run.started") this.#calls.clear();
     else if (event.type === "warning") this.#warn(event.message);
     else if (event.type === "text" && isSpokenAloud(event.at)) this.#reply.text += event.text;
@@ -97,6 +101,8 @@ export class Activity {
   }
 
   #warn(message: string): void {
+    if (this.#notices.has(message)) return;
+    if (this.#isStarting) this.#notices.add(message);
     this.#print(wrapped(`! ${printable(message)}`, this.#screen.width).map((line) => this.#paint("yellow", line)));
   }
 

@@ -10,6 +10,7 @@ import { toolsNamedBy } from "../../config/workflows.ts";
 import { showDuration } from "../../core/duration.ts";
 import { messageOf } from "../../core/errors.ts";
 import { shorten, visible } from "../../core/printable.ts";
+import { matchAny } from "../../core/wildcard.ts";
 import type { Project } from "../../runtime/project.ts";
 import { namesIn } from "../../runtime/roster.ts";
 import type { Guides } from "../../tools/skill/guides.ts";
@@ -81,7 +82,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
         `knowledge.${name}`,
         `${path}; returns [${returns}]`,
       ]),
-      ...(isSharedNamespace(config) ? [["memory", `shared in the namespace ${config.memory.namespace}`]] : []),
+      ...showMemory(project),
       ["web", web.hosts.join(", ") || "no hosts"],
       ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
       ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),
@@ -114,11 +115,14 @@ function showSkill(skill: PinnedSkill): string[][] {
   return [[`skill.${name}`, `${folder}: ${state}`], ...(locked ? [["", locked.description]] : [])];
 }
 
-function showAgent({ tools, delegate, quarantine }: AgentConfig): string {
+function showAgent({ tools, delegate, quarantine, memory }: AgentConfig): string {
   const parts = [
     tools.join(", ") || "no tools",
     delegate.length > 0 && `gives its children ${delegate.join(", ")}`,
     quarantine && "quarantined: an agent that calls it gets a handle",
+    memory?.scope && `has a memory for each ${memory.scope}`,
+    memory?.recall && "recalls before it starts",
+    memory?.extract && "keeps facts when it ends",
   ];
   return parts.filter(Boolean).join("; ");
 }
@@ -131,6 +135,19 @@ function showSandbox({ mounts, code, network, env }: McpServerConfig): string[][
     ...network.map((host) => ["  reaches", host]),
     ...variables.map((variable) => ["  gets", variable]),
   ];
+}
+
+function showMemory({ config, toolbox, toolPatterns }: Project): string[][] {
+  const { scope, namespace, embedding, sensitive } = config.memory;
+  const patterns = [...toolPatterns.values()].flat();
+  const isUsed = toolbox.names().some((tool) => tool.startsWith("memory.") && matchAny(patterns, tool));
+  const parts = [
+    isSharedNamespace(config) && `shared in the namespace ${namespace}`,
+    `one for each ${scope}`,
+    embedding && `sent to the model ${embedding} for embeddings`,
+    !sensitive && "not sensitive by itself",
+  ];
+  return isUsed || isSharedNamespace(config) ? [["memory", parts.filter(Boolean).join("; ")]] : [];
 }
 
 function showCoder([name, { preset, command = [], model, code, env }]: [string, CoderConfig]): string[][] {
