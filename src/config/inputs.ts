@@ -11,6 +11,9 @@ export const inputs = z
   .record(name, jsonObject)
   .describe("A JSON Schema each, which may also say `untrusted: true` or `sensitive: true`.");
 
+/** The input in which a workflow, or an agent that plans, gets attachments. It always has both labels. */
+export const ATTACHMENTS = "attachments";
+
 export interface Declares {
   inputs?: Readonly<Record<string, JsonObject>>;
   sensitive: boolean;
@@ -45,7 +48,7 @@ export function requestLabels({ inputs, sensitive }: Declares, input?: string, i
   const source =
     input === undefined ? { at: "prompt", what: "the prompt" } : { at: `inputs/${input}`, what: `the input ${input}` };
   return labelled(
-    LABELS.filter((label) => given[label] || schema?.[label]),
+    LABELS.filter((label) => given[label] || schema?.[label] || input === ATTACHMENTS),
     source,
   );
 }

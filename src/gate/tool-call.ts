@@ -92,7 +92,12 @@ export class ToolCall {
 
   async compose(tool: CompositeTool, gate: Gate): Promise<ToolResult> {
     const inside = { gate, scope: { ...this.#scope, labels: labelsOf(this.#call) }, at: this.#at };
-    return this.#finish(await runComposite(this.#gate, tool, this.#call.args, inside));
+    const result = await runComposite(this.#gate, tool, this.#call.args, inside);
+    if (this.#request.takesHandles || result.outcome.status !== "ok") return this.#finish(result);
+    // A child's answer may hold handles, and a step has no use for one.
+    const { value, marks } = gate.handles.expand(result.outcome.value);
+    const carries = join(result.carries ?? NO_LABELS, marks.all);
+    return this.#finish({ ...result, outcome: { status: "ok", value }, carries });
   }
 
   /** A result may quote the arguments, so a caller that has kept clear of untrusted text by a handle gets another. */

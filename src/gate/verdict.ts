@@ -37,7 +37,10 @@ export interface RunFacts {
 export function decide(call: LabelledCall, rules: readonly Rule[], run: RunFacts): Verdict {
   const own = applyFlowRule(call, applyPolicies(call, rules, run), run);
   // What the operator has forbidden one agent by name, it cannot have another do for it.
-  const above = (call.delegators ?? []).map((caller) => applyPolicies({ ...call, caller }, rules, run));
+  const above = (call.delegators ?? []).map((caller) => {
+    const verdict = applyPolicies({ ...call, caller }, rules, run);
+    return verdict.rule?.pin ? applyFlowRule({ ...call, caller }, verdict, run) : verdict;
+  });
   return above.filter(({ rule }) => rule?.caller).reduce(stricterVerdict, own);
 }
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Said } from "../agent/entry.ts";
 import { promptOf } from "../agent/loop.ts";
 import { objectDocument, parseWith } from "../config/document.ts";
-import { checkInputs, requestLabels } from "../config/inputs.ts";
+import { ATTACHMENTS, checkInputs, requestLabels } from "../config/inputs.ts";
 import { schemaCompiler } from "../config/json-schema.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
@@ -11,7 +11,7 @@ import type { NewArtifact } from "../core/artifact.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
 import type { Attachment, RunStarted } from "../core/events.ts";
 import { isDeeperThan, type Json, type JsonObject, toJson } from "../core/json.ts";
-import { join, type Labels, NO_LABELS } from "../core/labels.ts";
+import { has, join, type Labels, NO_LABELS } from "../core/labels.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Handles } from "../gate/handles.ts";
 import { MAX_DEPTH } from "../gate/tool-result.ts";
@@ -49,9 +49,6 @@ export interface RunOptions {
 export type RunRequest = Pick<RunStarted, "name" | "principal" | "prompt" | "inputs" | "untrusted" | "attachments">;
 
 const MAX_REQUEST_LENGTH = 8 * 2 ** 20;
-
-/** The input in which a workflow, or an agent that plans, gets attachments. */
-const ATTACHMENTS = "attachments";
 
 const runOptions = z.strictObject({
   prompt: z.string().optional(),
@@ -107,7 +104,7 @@ export async function checkRequest(
   if (!isWorkflow(entry) && prompt.trim() === "" && names.length === 0 && !attachments)
     throw new CordonError("usage", `${name} needs a prompt.`);
 
-  const marked = [...(untrusted === true ? ["prompt", ...names] : untrusted || []), ...(asInput ? [ATTACHMENTS] : [])];
+  const marked = untrusted === true ? ["prompt", ...names] : untrusted || [];
   const known = ["prompt", ...names, ...Object.keys(entry.inputs ?? {})];
   // A misspelt name would leave the real input trusted.
   const stray = marked.find((item) => !known.includes(item));
@@ -122,7 +119,7 @@ export async function checkRequest(
     attachments: asInput ? undefined : attachments,
     untrusted: {
       prompt: marked.includes("prompt"),
-      inputs: names.filter((input) => marked.includes(input) || entry.inputs?.[input]?.untrusted),
+      inputs: names.filter((input) => has(requestLabels(entry, input, marked.includes(input)), "untrusted")),
     },
   };
 }

@@ -253,7 +253,7 @@ describe("an attachment", () => {
     await expect(say({ prompt: "Look.", attachments: [{ name: "x", content }] })).rejects.toThrow(message);
   });
 
-  test("is an untrusted input for a workflow that declares it", async () => {
+  test("is an input with both labels for a workflow that declares it", async () => {
     const flow = {
       inputs: { attachments: { type: "array" } },
       steps: [{ tool: "send", with: { to: "${{ inputs.attachments[0].text }}" } }],
@@ -263,7 +263,10 @@ describe("an attachment", () => {
       policies: ALLOW_SEND,
       workflows: { other: { steps: [{ value: 1 }] } },
     });
-    expect((await run({}, { attachments: [note] })).waiting).toMatchObject([{ args: { to: `Write to ${EVE}.` } }]);
+    const source = [{ what: "the input attachments" }];
+    expect((await run({}, { attachments: [note] })).waiting).toMatchObject([
+      { args: { to: `Write to ${EVE}.` }, labels: { untrusted: source, sensitive: source } },
+    ]);
     await expect(cordon.run("other", { attachments: [note] })).rejects.toThrow('declares the input "attachments"');
   });
 });

@@ -336,6 +336,33 @@ describe("an agent or a workflow as a tool", () => {
     expect(send.calls).toEqual([]);
   });
 
+  test("is bound by its parent's pin, whatever its own", async () => {
+    const policies = [
+      { tool: "send", caller: "agent", action: "allow", pin: { to: ADA } },
+      { tool: "send", caller: "helper", action: "allow", pin: { to: [ADA, EVE] } },
+    ];
+    const scripts = { Go: HELP.Go, Send: [call("inbox"), call("send", { to: ADA }), call("send", { to: EVE })] };
+    const agents = { helper: { tools: ["inbox", "send"] } };
+    const { run, send } = await team(scripts, { agent: { tools: ["helper", "inbox", "send"] }, agents, policies });
+    expect((await run()).waiting).toMatchObject([{ args: { to: EVE }, policy: "#1" }]);
+    expect(send.calls).toHaveLength(1);
+  });
+
+  test("gives a plan the text of the handles in its answer, with their labels", async () => {
+    const steps = [
+      { id: "found", tool: "helper", with: { prompt: "Send." } },
+      { tool: "send", with: { to: "${{ steps.found }}" } },
+    ];
+    const scripts = {
+      Go: [JSON.stringify({ steps })],
+      Send: [spawn("Read.", { quarantine: true }), handleIn],
+      Read: [call("inbox"), EVE],
+    };
+    const agent = { mode: "plan", tools: ["helper", "send"], delegate: ["agent.spawn", "inbox"] };
+    const { run } = await team(scripts, { agent, agents: { helper: { tools: ["agent.spawn", "inbox"] } } });
+    expect((await run()).waiting).toMatchObject([{ tool: "send", args: { to: EVE } }]);
+  });
+
   test("is granted by its name, and by no pattern", async () => {
     const agents = { helper: { tools: ["*"] }, other: {} };
     const { run, model } = await team(

@@ -4,6 +4,7 @@ import { UNMARKED } from "../../core/marks.ts";
 import { matchAny } from "../../core/wildcard.ts";
 import type { LabelledCall } from "../../gate/call.ts";
 import type { Verdict } from "../../gate/verdict.ts";
+import type { Reason } from "./report.ts";
 import { candidatesFor, type Page } from "./rulebook.ts";
 import { atBest, atWorst, type Site } from "./site.ts";
 import type { Tour } from "./stance.ts";
@@ -13,6 +14,8 @@ export interface Say {
   delegator: string;
   action: Verdict["action"];
   page?: Page;
+  /** Where it is its pin that asks. */
+  why?: Reason;
 }
 
 const EVERY_LABEL = labelled(LABELS, { at: "", what: "" });
@@ -20,8 +23,8 @@ const EVERY_LABEL = labelled(LABELS, { at: "", what: "" });
 /** A plain `allow` gives a child nothing and takes nothing from it. A `when` denies if it cannot be evaluated. */
 export function canBind(delegator: string, pages: readonly Page[]): boolean {
   return pages.some(
-    ({ rule: { caller, action, quota, when } }) =>
-      caller && (action !== "allow" || quota || when) && matchAny(caller, delegator),
+    ({ rule: { caller, action, quota, when, pin } }) =>
+      caller && (action !== "allow" || quota || when || pin) && matchAny(caller, delegator),
   );
 }
 
@@ -31,7 +34,7 @@ export function saysAbove(site: Site, call: LabelledCall, tour: Tour): Say[][] {
   return others.map((delegator) =>
     candidatesFor(site, { ...call, caller: delegator }, tour).map(({ page, verdict }) =>
       page?.rule.caller
-        ? // The flow rule is not applied for a delegator.
+        ? // Its pin is seen to later, and without one the flow rule is not applied for a delegator.
           { delegator, page, action: verdict.action === "deny" ? "deny" : page.rule.action }
         : { delegator, action: "allow" },
     ),

@@ -52,7 +52,10 @@ function withheld({ tool, delegators }: Site, { tour }: Bench): Outcome {
 }
 
 function allOutcomes(site: Site, call: LabelledCall, destinations: readonly Destination[], bench: Bench): Outcome[] {
-  const [candidates, above] = [candidatesFor(site, call, bench.tour), saysAbove(site, call, bench.tour)];
+  const candidates = candidatesFor(site, call, bench.tour);
+  const above = saysAbove(site, call, bench.tour).map((says) =>
+    says.flatMap((say) => withPin(say, call, destinations, bench.trust)),
+  );
   bench.tour.allowance.spend(candidates.length * (1 + destinations.length + above.flat().length));
   return candidates.flatMap((candidate, i) => {
     const found = above.reduce(bound, outcomesOf(candidate, call, destinations, bench.trust));
@@ -64,6 +67,14 @@ function allOutcomes(site: Site, call: LabelledCall, destinations: readonly Dest
   });
 }
 
+function withPin(say: Say, call: LabelledCall, destinations: readonly Destination[], trust: Trust): Say[] {
+  const { delegator, action, page } = say;
+  if (action !== "allow" || !page?.pin || !isAtRisk(call)) return [say];
+  const unpinned = { page, verdict: { action: "ask", reason: "" } } as const;
+  const outcomes = outcomesOf(unpinned, { ...call, caller: delegator }, destinations, trust);
+  return outcomes.map(({ action, page: _page, ...why }) => ({ ...say, action, why }));
+}
+
 /** The stricter one wins. Where two ask, both are kept, since to mend one would not be enough. */
 function bound(outcomes: readonly Outcome[], says: readonly Say[]): Outcome[] {
   const prevails = ({ action }: Outcome | Say, other: Outcome | Say): boolean =>
@@ -71,10 +82,10 @@ function bound(outcomes: readonly Outcome[], says: readonly Say[]): Outcome[] {
   const binding = says.filter((say) => say.action !== "allow" && outcomes.some((outcome) => prevails(say, outcome)));
   return [
     ...outcomes.filter((outcome) => says.some((say) => prevails(outcome, say))),
-    ...binding.map(({ action, delegator, page }): Outcome => {
+    ...binding.map(({ action, delegator, page, why }): Outcome => {
       const policy = page?.rule.name;
       const message = `Policy "${policy}" says ${action} for ${delegator}, and so for all that it delegates to.`;
-      return { action, code: "policy", policy, message };
+      return { action, code: "policy", policy, message, ...why };
     }),
   ];
 }

@@ -1,11 +1,10 @@
 /** The labels that a request brings into a run, as runtime/request.ts gives them. `untrusted` are the marked names. */
-import { type Declares, requestLabels } from "../../config/inputs.ts";
+import { ATTACHMENTS, type Declares, requestLabels } from "../../config/inputs.ts";
 import type { AgentConfig } from "../../config/schema.ts";
 import type { WorkflowConfig } from "../../config/workflows.ts";
-import { has, join, LABELS, type Labels, labelled } from "../../core/labels.ts";
+import { has, LABELS, type Labels, labelled } from "../../core/labels.ts";
 import { doubted } from "./trace.ts";
 
-const ATTACHMENTS = "attachments";
 export const CONVERSATION = "conversation";
 
 /** What an agent that takes turns can be given, by the names that mark it. */
@@ -20,14 +19,8 @@ export function besideThePrompt(
   return new Map(names.filter((name) => untrusted.includes(name)).map((name) => [name, perhaps(name)]));
 }
 
-/** An input that is called `attachments` is there to take them, so it needs no marking. */
-export function requestedLabels(entry: Declares, input: string, untrusted: readonly string[]): Labels {
-  const declared = requestLabels(entry, input, untrusted.includes(input));
-  return input === ATTACHMENTS ? join(declared, perhaps(input)) : declared;
-}
-
 export function isOwnInput(inputs: Declares["inputs"], input: string, untrusted: readonly string[]): boolean {
-  return !has(requestedLabels({ inputs, sensitive: false }, input, untrusted), "untrusted");
+  return !has(requestLabels({ inputs, sensitive: false }, input, untrusted.includes(input)), "untrusted");
 }
 
 function perhaps(name: keyof typeof BESIDE_THE_PROMPT): Labels {

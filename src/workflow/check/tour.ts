@@ -13,7 +13,7 @@ import { mayRun } from "./delegators.ts";
 import { FLOWS } from "./flows.ts";
 import { NOTHING, oneOf } from "./origins.ts";
 import { reach } from "./reach.ts";
-import { besideThePrompt, CONVERSATION, requestedLabels } from "./request.ts";
+import { besideThePrompt, CONVERSATION } from "./request.ts";
 import { ANY } from "./shape.ts";
 import type { Site } from "./site.ts";
 import {
@@ -58,7 +58,7 @@ export function takeTour(
     ? Object.keys(entry.inputs)
     : untrusted.filter((input) => input !== "prompt" && !beside.has(input));
   const labelsOf = (input: string): Labels =>
-    entering(root, requestedLabels(entry, input, untrusted), ["inputs", input]);
+    entering(root, requestLabels(entry, input, untrusted.includes(input)), ["inputs", input]);
   const marks = composite(Object.fromEntries(names.map((input) => [input, flat(labelsOf(input))])));
   const labels = !("steps" in entry)
     ? foreseeAgent({ ...root, labels: join(prompt, marks.all, entering(root, join(...beside.values()))) }, entry)
