@@ -92,8 +92,7 @@ export class ModelRoute {
       request: {
         messages: [],
         tools: [],
-        // The key keeps a retried run from reusing the result, from which the program's reply could not be rebuilt.
-        digest: digestOf([this.#context.idempotencyKey, body]),
+        digest: digestOf(body),
         inputTokens: estimateTokens(JSON.stringify(body)),
         added: this.#unrecorded(body),
       },
