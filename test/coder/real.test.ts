@@ -14,7 +14,7 @@ beforeAll(() => {
   const name = "@anthropic-ai/claude-code";
   if (existsSync(installed(name)) && manifest(installed(name)).version === manifest(PROGRAMS).dependencies[name])
     return;
-  execSync("npm ci --omit=dev --ignore-scripts --no-audit --no-fund", { cwd: PROGRAMS });
+  execSync("npm install --no-save --omit=dev --ignore-scripts --no-audit --no-fund", { cwd: PROGRAMS });
 }, 900_000);
 
 const PROMPT = "/cost --version; $(touch x) and fix the sum";
