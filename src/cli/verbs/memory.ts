@@ -75,16 +75,22 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
   if (ids.length === 0 && !isNarrowed(filter)) {
     throw new CordonError("usage", "Name the memories to forget, or give --run, --principal or --scope.");
   }
-  const named = ids.length > 0 ? ids : (await curator.list(filter, { all: true })).map(({ id }) => id);
-  if (ids.length === 0 && named.length > 0 && !flags.yes) {
-    const what = `${countedEntries(named.length)}, with every version`;
+  const matches = ids.length > 0 ? [] : await curator.list(filter, { all: true });
+  if (matches.length > 0 && !flags.yes) {
+    const what = `${countedEntries(matches.length)}, with every version`;
     if (!terminal.isInteractive) throw new CordonError("usage", `That would erase ${what}. Pass --yes to go ahead.`);
     if (!(await terminal.confirm(`Erase ${what}?`))) return EXIT.cancelled;
   }
-  const { forgotten, runs } = await curator.forget(named, localUser());
+  // Dropping a whole space holds up other writers for far less time than taking its entries out one by one.
+  const targets = new Set([...ids, ...matches.map(({ id, space }) => (filter.run ? id : space))]);
+  const named = await curator.forget([...targets], localUser());
+  const entries = ids.length > 0 ? named : matches;
   const scrubbed = await eraser.scrub();
   const holders: string[] = [];
-  for (const run of runs) if ((await eraser.isErased(run)) === false) holders.push(run);
+  for (const run of new Set(entries.flatMap(({ versions }) => versions.map(({ origin }) => origin.run)))) {
+    if ((await eraser.isErased(run)) === false) holders.push(run);
+  }
+  const forgotten = [...entries.map(({ id }) => id), ...ids.filter((id) => id.startsWith("spc_"))];
   if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed });
   terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
   if (holders.length > 0) {

@@ -14,6 +14,7 @@ export interface Filter extends Partial<Pick<Place, "principal" | "scope">> {
 }
 
 export interface Listed extends Entry {
+  space: string;
   address: Address;
 }
 
@@ -50,7 +51,8 @@ export class Curator {
         if (!all && address.draft && address.scope !== "run") continue;
         for await (const { number: _, ...entry } of space.entries()) {
           const isWanted = !filter.run || entry.versions.some(({ origin }) => origin.run === filter.run);
-          if (isWanted && (all || !hasExpired(entry.versions[0])) && listed.push({ ...entry, address }) >= most) break;
+          if (isWanted && (all || !hasExpired(entry.versions[0]))) listed.push({ ...entry, space: space.id, address });
+          if (listed.length >= most) break;
         }
       }
       return listed.sort((a, b) => b.versions[0].time - a.versions[0].time).slice(0, limit);
@@ -61,7 +63,7 @@ export class Curator {
   entry(id: string): Promise<Listed> {
     return this.#database.read(async (sql) => {
       const { space, entry } = await this.#find(sql, id);
-      return { ...entry, address: space.head.address };
+      return { ...entry, space: space.id, address: space.head.address };
     });
   }
 
@@ -111,8 +113,8 @@ export class Curator {
     });
   }
 
-  /** Erases entries with all their versions, or whole spaces. Resolves to the runs that wrote those entries. */
-  forget(ids: readonly string[], by: string): Promise<{ forgotten: string[]; runs: string[] }> {
+  /** Erases entries with all their versions, or whole spaces. Resolves to the entries that were named. */
+  forget(ids: readonly string[], by: string): Promise<Entry[]> {
     return changing(this.#database, async (sql) => {
       const [spaces, entries] = [new Map<string, Space>(), new Map<string, Entry>()];
       const whole = ids.filter((id) => /^spc_[\da-f]{20}$/.test(id));
@@ -127,11 +129,10 @@ export class Curator {
         if (!isLeft && !space.head.address.draft) await Space.drop(sql, this.#keys, space.id);
       }
       for (const id of whole) await Space.drop(sql, this.#keys, id);
-      await shedCopies(sql);
-      const forgotten = [...entries.keys(), ...whole];
-      await recordInHome(sql, this.#keys, { type: "memory.forgotten", ids: forgotten, by });
-      const runs = [...entries.values()].flatMap(({ versions }) => versions.map(({ origin }) => origin.run));
-      return { forgotten, runs: [...new Set(runs)] };
+      // A space that is dropped takes its key with it, which leaves nothing to open a copy.
+      if (entries.size > 0) await shedCopies(sql);
+      await recordInHome(sql, this.#keys, { type: "memory.forgotten", ids: [...entries.keys(), ...whole], by });
+      return [...entries.values()];
     });
   }
 
