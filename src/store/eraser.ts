@@ -5,6 +5,7 @@ import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
 import { dropMemoryOf } from "./memory/upkeep.ts";
+import { rewrite } from "./rewrite.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
 import { runFault } from "./verify.ts";
@@ -71,7 +72,9 @@ export class Eraser {
   }
 
   /** Resolves to whether all that has been erased is gone from the database's files as well. */
-  scrub(): Promise<boolean> {
+  async scrub(): Promise<boolean> {
+    // A stray copy of anything else is of no use without its key.
+    await this.#database.write((sql) => rewrite(sql, "run_keys"));
     return this.#database.scrub();
   }
 

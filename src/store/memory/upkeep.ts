@@ -3,6 +3,7 @@ import { CordonError } from "../../core/errors.ts";
 import type { HomeEvent } from "../../core/events.ts";
 import type { Database, Sql, Work } from "../database.ts";
 import type { Keyring } from "../keyring.ts";
+import { rewrite } from "../rewrite.ts";
 import type { RunRow } from "../run-row.ts";
 import { Damaged, ownerOf, Space } from "./space.ts";
 
@@ -24,17 +25,9 @@ export async function changing<T>(database: Database, work: Work<T>): Promise<T>
   return outcome.value;
 }
 
-/**
- * When SQLite moves a row between pages, it can leave a copy that deleting the row does not reach. An entry's key lives
- * on with its space, so after an erasure the tables are written anew, which zeroes every page that they had.
- */
+/** An entry's key lives on with its space, so no copy of an entry that has been erased may be left. */
 export async function shedCopies(sql: Sql): Promise<void> {
-  for (const table of ["memory_entries", "memory_pages"]) {
-    await sql.run(`CREATE TEMPORARY TABLE kept AS SELECT * FROM ${table}`);
-    await sql.run(`DELETE FROM ${table}`);
-    await sql.run(`INSERT INTO ${table} SELECT * FROM kept`);
-    await sql.run("DROP TABLE kept");
-  }
+  for (const table of ["memory_entries", "memory_pages"]) await rewrite(sql, table);
 }
 
 /** For a run that has just been erased: its drafts, and its conversation's memory if no other run of that is left. */
