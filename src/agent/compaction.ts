@@ -2,6 +2,7 @@
  * Keeping a conversation within its model's window. Labels belong to the scope and not to the text, so a summary has
  * all the labels of what it replaces, whatever it says.
  */
+import { CordonError } from "../core/errors.ts";
 import { digestOf } from "../core/json.ts";
 import { type Message, textOf } from "../core/messages.ts";
 import { within } from "../core/position.ts";
@@ -100,7 +101,12 @@ async function compact(speaker: Speaker, at: string, kept: readonly Rendered[], 
   for (const [i, record] of inParts(old, room).entries()) {
     const request = summaryRequest(capped(task.text, length), summary, record, length);
     const reply = await completeWithFallback(gate, scope, within(at, `part ${i + 1}`), models, request, canShrink);
-    summary = capped(textOf(reply.content).trim(), length) || summary;
+    summary = capped(textOf(reply.content).trim(), length);
+    // Going on without one, the agent would not know what it has already done.
+    if (!summary) {
+      const advice = reply.cutOff === "length" ? "Raise its max_output_tokens." : "Try again, or with another model.";
+      throw new CordonError("model", `The model gave no summary, so the conversation was not compacted. ${advice}`);
+    }
   }
   const first: Entry | undefined = kept[0]?.entry;
   const made: Compaction = { summary, from: first && "turn" in first ? first.turn : undefined };

@@ -128,6 +128,14 @@ describe("injected text in an earlier message", () => {
   });
 });
 
+test("a summary that is empty does not take the conversation's place", async () => {
+  const { say, compact, sent } = await chat({ replies: ({ body }) => (isSummary(body) ? " " : "Paid.") });
+  await say("Pay Ada.");
+  expect((await compact()).error).toEqual({ code: "model", message: expect.stringContaining("no summary") });
+  await say("Go on.");
+  expect(sent().messages.map(textOf)).toEqual(["Pay Ada.", "Paid.", "Go on."]);
+});
+
 test("a long conversation compacts itself, and keeps the present message", async () => {
   const { say, sent, model } = await chat({ model: { context_window: 2000 } });
   for (let n = 0; n < 12; n++) await say(`Message ${n}. ${"Words. ".repeat(150)}`, "Noted.");
