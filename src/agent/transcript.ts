@@ -5,7 +5,7 @@ import { isSpokenAloud, nestingOf, RECALL } from "../core/position.ts";
 import { delivered, type LabelledOutcome } from "../gate/delivery.ts";
 import type { History, Position } from "../gate/history.ts";
 import { type Compaction, summaryEntry } from "./compaction.ts";
-import type { Entry, Outcome, Said } from "./entry.ts";
+import type { Entry, Outcome, Said, Turn } from "./entry.ts";
 import { recalled } from "./remember.ts";
 
 const COMPACTION = /^(turn \d+\/)?compaction \d+$/;
@@ -14,12 +14,16 @@ const COMPACTION = /^(turn \d+\/)?compaction \d+$/;
 export function transcriptOf({ positions, ended }: History, task: Said | undefined): Entry[] {
   const compaction = compactionOf({ positions });
   const opening = compaction ? summaryEntry(compaction.made) : recalled(outcomeAt(positions.get(RECALL)));
-  const entries: Entry[] = [task, opening].filter((entry) => entry !== undefined);
+  const wasAnswered = [...positions].some(([at, { result }]) => replyAt(at, result));
+  const wasRefused = !wasAnswered && ended?.error?.code === "model";
+  const entries: Entry[] = [task && wasRefused ? withTextOnly(task) : task, opening].filter(
+    (entry) => entry !== undefined,
+  );
   for (const [at, { result }] of positions) {
-    if (result?.type !== "model.result" || !("content" in result.outcome) || !isSpokenAloud(at)) continue;
+    const reply = replyAt(at, result);
+    if (!reply) continue;
     const turn = turnOf(at);
     if (compaction && turn < (compaction.made.from ?? turnOf(compaction.at))) continue;
-    const reply = result.outcome.content;
     const calls = reply.filter((part) => part.type === "tool-call");
     const last = entries.at(-1);
     // What Cordon said in between, to have an answer repaired or to report on a job, is no longer of use.
@@ -45,6 +49,19 @@ export function compactionOf({ positions }: Pick<History, "positions">): { at: s
 export function labelsReadIn({ positions }: History): Labels {
   const own = [...positions].filter(([at, { result }]) => result?.type === "tool.result" && nestingOf(at) === 0);
   return own.reduce((labels, [, position]) => join(labels, deliveredAt(position).labels), NO_LABELS);
+}
+
+function replyAt(at: string, result: Position["result"]): Turn["reply"] | undefined {
+  const isReply = result?.type === "model.result" && isSpokenAloud(at);
+  return isReply && "content" in result.outcome ? result.outcome.content : undefined;
+}
+
+/** A provider that cannot take an image or a PDF would refuse every later message for it too. */
+function withTextOnly({ text, attachments = [] }: Said): Said {
+  const notes = attachments
+    .filter((file) => !("text" in file))
+    .map(({ name }) => `\n[${JSON.stringify(name)} is left out: the request that held it failed.]`);
+  return { text: text + notes.join(""), attachments: attachments.filter((file) => "text" in file) };
 }
 
 function outcomeAt(position: Position | undefined): Outcome {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readFiles, tempDir } from "../support/files.ts";
+import { sendJson } from "../support/http.ts";
 import { agentWith, workflowWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { EVE, latch, mailTools, spy } from "../support/tools.ts";
@@ -234,6 +235,16 @@ describe("an attachment", () => {
     ]);
     expect(await cordon.artifacts(id)).toMatchObject([{ at: "attachments/note.txt" }, { media_type: "image/png" }]);
     expect(Buffer.concat(Object.values(readFiles(home))).includes(EVE)).toBe(false);
+  });
+
+  test("that the provider refuses does not fail every later message", async () => {
+    const { say, sent } = await chat({
+      replies: ({ body, response }) =>
+        JSON.stringify(body).includes("image_url") ? void sendJson(response, { error: "No images." }, 400) : "Yes.",
+    });
+    expect((await say({ prompt: "Look.", attachments: [note, { name: "dot", content: PNG }] })).status).toBe("failed");
+    expect((await say("Are you there?")).output).toBe("Yes.");
+    expect(textOf(sent().messages[0])).toMatch(/"dot" is left out.*Write to/s);
   });
 
   test("is untrusted and never $trusted, in its run and the next", async () => {
