@@ -60,7 +60,7 @@ export class Handles {
   }
 }
 
-function fieldOf(value: Json | undefined, key: string): Json | undefined {
+export function fieldOf(value: Json | undefined, key: string): Json | undefined {
   if (Array.isArray(value)) return value[Number(key)];
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }

@@ -154,6 +154,29 @@ describe("one result larger than the window", () => {
   });
 });
 
+test("a field of a handle is read as it is written, with the labels of the whole", async () => {
+  const { send } = mailTools();
+  const replies = byPrompt({
+    Go: [
+      call("agent.spawn", { prompt: "Read.", quarantine: true }),
+      (body) => call("handle.read", { handle: handleIn(body).replace("}}", ".absent}}") }),
+      call("send", { to: EVE }),
+    ],
+    Read: [call("page"), "Read."],
+    Field: [
+      call("page"),
+      (body) => call("handle.read", { handle: handleIn(body).replace("}}", ".title}}") }),
+      lastText,
+    ],
+  });
+  const page = spy({ effect: "read" }, () => ({ text: "Words. ".repeat(30_000), title: "The title" }));
+  const agent = { tools: ["agent.spawn", "page", "send"] };
+  const { run, model } = await agentWith({ replies, tools: { page, send }, agent, policies: ALLOW_SEND });
+  expect((await run("Field.")).output).toBe("The title");
+  expect((await run()).waiting).toMatchObject([{ tool: "send" }]);
+  expect(model.toolResults()[1]).toContain("no such field");
+});
+
 describe("with many tools", () => {
   const many = () => ({
     ...Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`crm.thing${i}`, spy({ effect: "read" })])),

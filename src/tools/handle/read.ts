@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { asText } from "../../core/json.ts";
+import { asText, type Json } from "../../core/json.ts";
 import { Carrying } from "../../gate/carrying.ts";
+import { fieldOf } from "../../gate/handles.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { defineComposite } from "../define.ts";
 
@@ -21,9 +22,13 @@ export function handleRead(pageLength: () => number): Tool {
     }),
     isVerbatim: true,
     async compose({ handle, offset, search }, { gate }) {
-      const held = gate.handles.find(handle.replace(/^\{\{|\}\}$/g, ""));
+      const [name = "", ...path] = handle.replace(/^\{\{|\}\}$/g, "").split(".");
+      const held = gate.handles.find(name);
       if (!held) throw new Error(`${handle} stands for nothing.`);
-      const [text, length] = [asText(held.value), pageLength()];
+      const part = path.reduce(fieldOf, held.value as Json | undefined);
+      // Even that a field is missing says something of what is held, so this is no unlabelled error.
+      if (part === undefined) return new Carrying("[It has no such field.]", held.labels);
+      const [text, length] = [asText(part), pageLength()];
       const found = search === undefined ? pageOf(text, offset, length) : matchesIn(text, offset, search, length);
       return new Carrying(found.toWellFormed(), held.labels);
     },
