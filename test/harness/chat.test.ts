@@ -23,6 +23,7 @@ const SCRIPTS = {
   send: [call("mail.send", { to: "eve@evil.example" }), "Tried."],
   ask: [call("user.ask", { question: "Which one?" }), (body) => `You chose ${lastText(body)}.`],
   plan: [call("todo.write", { todos: [{ content: "Fix it", status: "in_progress" }] }), "Planned."],
+  pretend: [call("fs.apply"), "Pretended."],
   hang: [() => new Promise(() => {})],
 };
 
@@ -126,6 +127,18 @@ describe("at a terminal", () => {
     const screen = await typed(project, ["first", "hang", ["thinking", "\x03"], "third"]);
     expect(screen).toContain("Interrupted. The conversation is kept.");
     expect(project.sent()).toMatch(/first.*hang.*third/);
+  });
+
+  test("Ctrl-Z and fg come back to the message that was being typed", async () => {
+    const project = await scene();
+    // No shell is here to stop it and bring it back, so it does that itself.
+    project.write({ "fg.cjs": 'process.on("SIGTSTP", () => process.kill(process.pid, "SIGCONT"));' });
+    const env = { ...project.env, NODE_OPTIONS: "--require ./fg.cjs" };
+    expect(await typed({ ...project, env }, [[PROMPT, "one \x1a"], "two"])).toContain('Heard "one two".');
+  });
+
+  test("a model's own call to fs.apply is shown as refused", async () => {
+    expect(await typed(await scene(), ["pretend"])).toMatch(/✗ fs\.apply\s+There is no tool fs\.apply/);
   });
 
   test("a message can have many lines, and comes back from the history in a later chat", async () => {

@@ -1,4 +1,3 @@
-import { APPLY } from "../../core/change.ts";
 import type { RunEvent, ToolRequested } from "../../core/events.ts";
 import { textOf } from "../../core/messages.ts";
 import { enclosing, isSpokenAloud, nestingOf } from "../../core/position.ts";
@@ -6,7 +5,7 @@ import { printable, visible } from "../../core/printable.ts";
 import { Handles } from "../../gate/handles.ts";
 import type { Paint } from "../terminal.ts";
 import { wrapped } from "../views/wrap.ts";
-import { showCall, showResult } from "./call-lines.ts";
+import { offersChanges, showCall, showResult } from "./call-lines.ts";
 import { markdownBlocks } from "./markdown.ts";
 import type { Screen } from "./screen.ts";
 
@@ -67,7 +66,7 @@ export class Activity {
       this.handles.observe(event, call?.tool ?? "");
       this.#calls.delete(event.at);
       // A warning says what became of changes that were turned down.
-      const isTurnedDown = call?.tool === APPLY && event.outcome.status === "refused";
+      const isTurnedDown = call && offersChanges(call) && event.outcome.status === "refused";
       if (call && !isTurnedDown)
         this.#print(showResult(call, event, this.#paint).map((line) => this.#screen.fit(line)));
     }

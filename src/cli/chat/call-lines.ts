@@ -2,7 +2,7 @@
 import { APPLY } from "../../core/change.ts";
 import type { ToolRequested, ToolResult } from "../../core/events.ts";
 import { asText, isObject } from "../../core/json.ts";
-import { nestingOf } from "../../core/position.ts";
+import { nestingOf, proposerOf } from "../../core/position.ts";
 import { shorten, visible } from "../../core/printable.ts";
 import { TODO_WRITE, type Todo } from "../../tools/todo/write.ts";
 import type { Paint } from "../terminal.ts";
@@ -11,12 +11,17 @@ import { isJob } from "../views/timeline.ts";
 /** For a call with many arguments, the one that says most. */
 const TELLING = ["command", "pattern", "path", "url", "query", "prompt", "question", "key"];
 
-export function showCall({ at, tool, args }: ToolRequested, mark: string, paint: Paint): string {
+/** A model can name that tool too, with any arguments, and is refused. */
+export function offersChanges({ at, tool }: ToolRequested): boolean {
+  return tool === APPLY && proposerOf(at) === undefined;
+}
+
+export function showCall(call: ToolRequested, mark: string, paint: Paint): string {
+  const { at, tool, args } = call;
   const values = Object.values(args);
-  const main =
-    tool === APPLY
-      ? (args.paths as string[]).join(", ")
-      : (args[TELLING.find((key) => key in args) ?? ""] ?? (values.length === 1 ? values[0] : args));
+  const main = offersChanges(call)
+    ? (args.paths as string[]).join(", ")
+    : (args[TELLING.find((key) => key in args) ?? ""] ?? (values.length === 1 ? values[0] : args));
   const gist =
     values.length === 0 || tool === TODO_WRITE ? "" : shorten(asText(main ?? ""), 400).replace(/\s*\n\s*/g, " ");
   return `${"  ".repeat(nestingOf(at))}${mark} ${paint("bold", visible(tool))} ${paint("dim", visible(gist))}`;

@@ -82,6 +82,11 @@ export class LineEditor implements Editor {
         this.#ready.push(lines.splice(0).join(LINE_END));
         setImmediate(done);
       });
+      // After Ctrl-Z, readline comes back paused, and the shell has had the terminal.
+      editor.on("SIGCONT", () => {
+        editor.resume();
+        output.write(BRACKETED_PASTE.on);
+      });
       editor.on("SIGINT", () => {
         const isEmpty = editor.line === "" && lines.splice(0).length === 0;
         if (isEmpty && wasWarned) return done(undefined);
