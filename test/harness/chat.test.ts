@@ -198,6 +198,15 @@ describe("with lines piped in", () => {
     expect(stderr).toContain("so far · untrusted, sensitive");
   });
 
+  test("a file that --attach cannot take is refused before the chat begins", async () => {
+    const { piped, write } = await scene();
+    write({ "data.bin": "a\0b" });
+    expect(await piped([], "--attach", "data.bin")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('"data.bin" is neither UTF-8 text'),
+    });
+  });
+
   test.for([
     [["/hlep", "one"], [], 'There is no command /hlep. Did you mean "/help"?'],
     [["/attach absent.txt", "one"], [], '"absent.txt" cannot be attached: it does not exist.'],

@@ -3,6 +3,7 @@ import { CordonError } from "../../core/errors.ts";
 import type { RunStarted } from "../../core/events.ts";
 import { printable } from "../../core/printable.ts";
 import { didYouMean } from "../../core/suggest.ts";
+import { checkAttachments } from "../../runtime/attachments.ts";
 import { lastRuns, runsUpTo } from "../../runtime/conversation-state.ts";
 import { localUser } from "../../runtime/environment.ts";
 import { frozenOf } from "../../runtime/frozen.ts";
@@ -43,6 +44,7 @@ export async function chat(session: Session, name: string | undefined, flags: Ch
     flags.model ?? (earlier && frozenOf(earlier.started).model),
   );
   talk.attachments = await Promise.all(attach.map(readAttachment));
+  if (attach.length > 0) await checkAttachments(talk.attachments, home.redactor);
   talk.note(
     `${terminal.paint("bold", agent)} on ${modelOf(talk)} ${terminal.paint("dim", "· /help lists the commands")}`,
   );
