@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { readyProject } from "../support/cli.ts";
 import { agentWith, workflowWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { EVE, latch, mailTools, spy } from "../support/tools.ts";
@@ -35,6 +36,61 @@ test("a workflow can run one", async () => {
   const done = await run();
   expect(done.output).toBe(0);
   expect(await cordon.replay(done.id)).toMatchObject({ confirmed: true });
+});
+
+test("logging what JSON cannot hold does not fail a script", async () => {
+  const code = "const loop = {}; loop.self = loop; console.log(2n ** 64n, undefined, loop); return 1";
+  expect(JSON.parse(await outputOf(code)).logs).toEqual(["18446744073709551616 undefined [object Object]"]);
+});
+
+test("a script's time zone is UTC, so that it can resume on any machine", async () => {
+  const project = await readyProject({
+    workflows: {
+      hour: { steps: [{ tool: "code.run", with: { code: "return [new Date(0).getHours(), +new Date(1970, 0)]" } }] },
+    },
+  });
+  const { json } = await project.start(["run", "hour", "--json"], { env: { TZ: "Asia/Tokyo" } }).done;
+  expect(json.output).toEqual([0, 0]);
+});
+
+describe("scripts past limits.concurrency", () => {
+  const scripts = (count, code) => Array.from({ length: count }, (_, n) => call("code.run", { code: code(n) }));
+
+  test("wait their turn with no thread, also on resume", async () => {
+    const seen = [];
+    const tools = { look: spy({ effect: "read" }, ({ n }) => seen.push(n)), pay: spy() };
+    const replies = [scripts(4, (n) => `await tools.look({ n: ${n} }); await tools.pay({ n: ${n} })`), "Done."];
+    const agent = { tools: ["code.run", "look", "pay"] };
+    const { run, reopen } = await agentWith({ replies, tools, agent, limits: { concurrency: 2 } });
+    let state = await run();
+    expect(seen.toSorted()).toEqual([0, 1]);
+    while (state.status === "waiting") state = await (await reopen()).approve(state.waiting.at(-1).id);
+    expect(state.output).toBe("Done.");
+    expect([seen.toSorted(), tools.pay.calls.map(({ n }) => n).sort()]).toEqual(Array(2).fill([0, 1, 2, 3]));
+    await expect.poll(threads).toBe(0);
+  });
+
+  test("do not wait for the script that they are inside", async () => {
+    const replies = byPrompt({
+      Go: [call("code.run", { code: 'return tools.agent.spawn({ prompt: "Inner." })' }), lastText],
+      Inner: [scripts(2, (n) => `return ${n}`), lastText],
+    });
+    const { run } = await agentWith({
+      replies,
+      agent: { tools: ["code.run", "agent.spawn"] },
+      limits: { concurrency: 1 },
+    });
+    expect((await run()).output).toBe("1");
+  });
+
+  test("can time out while they wait", async () => {
+    const pay = spy();
+    const late = { tool: "code.run", with: { code: "return 1" }, timeout: "200ms" };
+    const first = { tool: "code.run", with: { code: "await tools.pay()" } };
+    const flow = [{ parallel: { a: [first], b: [late] } }];
+    const { run } = await workflowWith(flow, { tools: { pay }, limits: { concurrency: 1 } });
+    expect((await run()).status).toBe("failed");
+  });
 });
 
 test("a script has nothing of the host", async () => {

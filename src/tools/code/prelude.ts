@@ -13,7 +13,12 @@ export const PRELUDE = `(call, log, names, now, seed) => {
     if (rest.length > 0) (tools[family] ??= Object.create(null))[rest.join(".")] = tools[name];
   }
 
-  const show = (value) => (typeof value === "string" || value instanceof Error ? String(value) : JSON.stringify(value));
+  const show = (value) => {
+    try {
+      if (typeof value === "object" && !(value instanceof Error)) return JSON.stringify(value);
+    } catch {}
+    return String(value);
+  };
   const print = (...values) => log(values.map(show).join(" "));
   const RealDate = Date;
   function StillDate(...given) {
@@ -30,7 +35,7 @@ export const PRELUDE = `(call, log, names, now, seed) => {
 
   const AsyncFunction = (async () => {}).constructor;
   // With no room left for an error, the engine throws null.
-  const explain = (error) => (error === null ? "It ran out of memory." : String(error instanceof Error ? error : show(error)));
+  const explain = (error) => (error === null ? "It ran out of memory." : show(error));
   return {
     start: async (code) => {
       try {

@@ -2,13 +2,23 @@ import { hash } from "node:crypto";
 import { z } from "zod";
 import type { ScriptLimits } from "../../config/scripts.ts";
 import { SCRIPT, within } from "../../core/position.ts";
-import type { Tool } from "../../gate/tool.ts";
+import type { Gate } from "../../gate/gate.ts";
+import { Slots } from "../../gate/slots.ts";
+import type { Inside, Tool } from "../../gate/tool.ts";
 import { defineComposite } from "../define.ts";
 import { runScript } from "./script.ts";
 
 const CODE_RUN = "code.run";
 
 export function codeRun(limits: ScriptLimits): Tool {
+  // Each depth has places of its own, so that no script waits for one that it is inside.
+  const places = new WeakMap<Gate, Slots[]>();
+  const placesFor = ({ gate, scope }: Inside): Slots => {
+    const byDepth = places.get(gate) ?? [];
+    places.set(gate, byDepth);
+    byDepth[scope.depth] ??= new Slots(gate.grants.limits.concurrency);
+    return byDepth[scope.depth] as Slots;
+  };
   return defineComposite({
     name: CODE_RUN,
     description:
@@ -24,7 +34,7 @@ export function codeRun(limits: ScriptLimits): Tool {
       const now = await gate.fact(within(at, SCRIPT), async () => Date.now());
       const tools = new Map([...scope.tools].filter(([name]) => name !== CODE_RUN));
       const seed = hash("sha256", `${gate.run} ${at}`, "buffer").readInt32BE();
-      return runScript({ code, tools: [...tools.keys()], now, seed }, limits, {
+      return runScript({ code, tools: [...tools.keys()], now, seed }, limits, placesFor(inside), {
         ...inside,
         scope: { ...scope, tools },
       });

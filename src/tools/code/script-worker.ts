@@ -18,6 +18,9 @@ const MAX_LOG_LENGTH = 2 ** 20;
 const { code, tools, memory, now, seed } = workerData as Setup;
 const port = parentPort as MessagePort;
 
+// The engine asks this thread's `Date` for the time zone, and a script may be resumed in another.
+Date.prototype.getTimezoneOffset = () => 0;
+
 // QuickJS's own limit does not hold in this build, so it is the memory itself that cannot grow.
 const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: Math.floor(memory / PAGE_BYTES) });
 const runtime = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newRuntime();

@@ -10,6 +10,7 @@ import { join } from "../../core/labels.ts";
 import { within } from "../../core/position.ts";
 import type { Scope } from "../../gate/context.ts";
 import type { LabelledOutcome } from "../../gate/delivery.ts";
+import type { Slots } from "../../gate/slots.ts";
 import type { Inside } from "../../gate/tool.ts";
 import type { ToolRequest } from "../../gate/tool-call.ts";
 import { MAX_DEPTH } from "../../gate/tool-result.ts";
@@ -20,10 +21,17 @@ import { Thread } from "./thread.ts";
 const MAX_ARGUMENTS_LENGTH = 16 * 2 ** 20;
 const LOG_IN_AN_ERROR = 2000;
 
-export function runScript(setup: Omit<Setup, "memory">, limits: ScriptLimits, inside: Inside): Promise<Json> {
+/** A script holds its memory until it ends, so it takes one of `places` for all that time. */
+export function runScript(
+  setup: Omit<Setup, "memory">,
+  limits: ScriptLimits,
+  places: Slots,
+  inside: Inside,
+): Promise<Json> {
   const { gate } = inside;
-  return UnderWay.around<Json, number>(inside.scope, (scope, calls) =>
-    withEither(gate.closed, scope.signal, async (signal) => {
+  return UnderWay.around<Json, number>(inside.scope, (scope, calls) => {
+    const run = async (signal: AbortSignal): Promise<Json> => {
+      signal.throwIfAborted();
       const thread = new Thread(setup, limits, signal);
       // A run that is put down leaves this code waiting for good, and must hold no thread.
       const stopListening = onAbort(signal, () => thread.end());
@@ -33,8 +41,16 @@ export function runScript(setup: Omit<Setup, "memory">, limits: ScriptLimits, in
         stopListening();
         thread.end();
       }
-    }),
-  );
+    };
+    return new Promise((resolve, reject) => {
+      const stopWaiting = onAbort(scope.signal, () => reject(scope.signal?.reason));
+      const begin = (): Promise<Json> => {
+        stopWaiting();
+        return withEither(gate.closed, scope.signal, run);
+      };
+      places.use(begin).then(resolve, reject);
+    });
+  });
 }
 
 async function drive(thread: Thread, limits: ScriptLimits, inside: Inside, calls: UnderWay<number>): Promise<Json> {
