@@ -86,6 +86,8 @@ function answerFrom(decision: Decision): Answer {
   return { approved: false, reason: `A person denied this call${decision.note ? `: ${decision.note}` : "."}` };
 }
 
+export const NO_REPLY_RECORDED = "its process ended before a reply was recorded";
+
 /** `once` is left out when the attempt is known to be over. */
 export function uncertainty({ tool, args }: ToolRequested, why: string, once?: ToolIntent["once"]): NewWait {
   const reason = `${tool} may or may not have taken effect: ${why.replace(/\.$/, "")}. Find out, then resolve it.`;

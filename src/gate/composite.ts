@@ -4,7 +4,10 @@ import { CordonError, type ErrorCode } from "../core/errors.ts";
 import type { ToolResult } from "../core/events.ts";
 import type { JsonObject } from "../core/json.ts";
 import { join, type Labels, NO_LABELS } from "../core/labels.ts";
+import { isInsideCall } from "../core/position.ts";
+import { NO_REPLY_RECORDED, uncertainty } from "./approval.ts";
 import type { GateContext } from "./context.ts";
+import type { Journal } from "./journal.ts";
 import type { CompositeTool, Inside } from "./tool.ts";
 import { failed, succeeded } from "./tool-result.ts";
 
@@ -30,6 +33,19 @@ export async function runComposite(
     },
   );
   await journal.caughtUp();
+  if (result.outcome.status !== "ok") await journal.scheduler.work(() => settleActsInside(journal, at));
   journal.assertOpen();
   return { ...result, carries: join(heard, result.carries ?? NO_LABELS) };
+}
+
+/**
+ * On resume a call may not get as far as it did: its tool has been withdrawn, or a script reaches a cap sooner. An act
+ * that it had sent must still be resolved, or its caller would go on and could repeat it.
+ */
+export async function settleActsInside(journal: Journal, call: string): Promise<void> {
+  for (const [at, { intent, requested }] of journal.history.positions) {
+    if (intent?.type !== "tool.intent" || intent.effect !== "act" || !requested || !isInsideCall(at, call)) continue;
+    journal.withdraw(call);
+    await journal.wait(at, "uncertain", () => uncertainty(requested, NO_REPLY_RECORDED, intent.once));
+  }
 }

@@ -6,8 +6,9 @@ import { codeOf, findCause, messageOf, NoReply } from "../core/errors.ts";
 import type { ToolIntent, ToolRequested, ToolResult } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
 import { within } from "../core/position.ts";
-import { uncertainty } from "./approval.ts";
+import { NO_REPLY_RECORDED, uncertainty } from "./approval.ts";
 import { type LabelledCall, labelsOf } from "./call.ts";
+import { settleActsInside } from "./composite.ts";
 import type { CutOff, GateContext, Scope } from "./context.ts";
 import type { Position } from "./history.ts";
 import { completeOnce } from "./model-call.ts";
@@ -42,12 +43,13 @@ export class Dispatch {
     const { intent, requested, waits } = this.#position();
     if (intent?.type !== "tool.intent") return undefined;
     if (intent.effect !== "act") {
+      await settleActsInside(this.#gate.journal, this.#at);
       const interrupted = this.#scope.tools.get(this.#call.tool)?.tool?.interrupted;
       return interrupted ? failed(this.#at, interrupted, this.#call.declaration, this.#gate.redactor) : undefined;
     }
     const cut = this.#cutOff();
     if (!intent.once && this.#call.declaration.idempotent && !waits.uncertain && !cut) return undefined;
-    const why = cut?.message ?? "its process ended before a reply was recorded";
+    const why = cut?.message ?? NO_REPLY_RECORDED;
     const decision = await this.#gate.journal.wait(this.#at, "uncertain", () =>
       uncertainty(requested as ToolRequested, why, intent.once),
     );

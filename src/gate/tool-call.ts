@@ -165,7 +165,10 @@ export class ToolCall {
     const { offer, tool } = this.#scope.tools.get(call.tool) ?? {};
     if (this.#scope.signal?.aborted) return deny(messageOf(this.#scope.signal.reason));
     if (!offer) return deny(`There is no tool ${call.tool}.${didYouMean(call.tool, this.#scope.tools.keys())}`);
-    if (tool?.identity !== offer.identity) return deny(`${call.tool} has been changed or withdrawn.`);
+    if (tool?.identity !== offer.identity) {
+      const begun = this.#position().intent ? " It had begun, and may be partly done." : "";
+      return deny(`${call.tool} has been changed or withdrawn.${begun}`);
+    }
 
     const invalid = this.#request.malformed ?? (await journal.unlessAborted(tool.validate(call.args).catch(messageOf)));
     if (invalid !== undefined) return deny(redactor.text(`${INVALID}: ${invalid}`));

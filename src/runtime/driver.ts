@@ -4,7 +4,7 @@ import type { WaitOpened } from "../core/events.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Decision, DriverId, RunStatus } from "../core/run.ts";
 import { VERSION } from "../core/version.ts";
-import { uncertainty } from "../gate/approval.ts";
+import { NO_REPLY_RECORDED, uncertainty } from "../gate/approval.ts";
 import { limitReached } from "../gate/budget.ts";
 import type { Grants } from "../gate/context.ts";
 import { Gate } from "../gate/gate.ts";
@@ -154,7 +154,7 @@ export class Driver {
     this.#withdraw(({ wait }) => wait.kind !== "uncertain");
     for (const [at, { intent, requested, waits }] of this.#journal.history.positions) {
       if (intent?.type !== "tool.intent" || !intent.once || !requested || waits.uncertain) continue;
-      this.#journal.open(at, uncertainty(requested, "its process ended before a reply was recorded", intent.once));
+      this.#journal.open(at, uncertainty(requested, NO_REPLY_RECORDED, intent.once));
     }
     const { started, held } = this.#journal.history;
     this.#journal.note({ type: "run.ended", ...ending, held: frozenOf(started).isDryRun ? held : undefined });

@@ -4,7 +4,7 @@ import { readyProject } from "../support/cli.ts";
 import { openCordon } from "../support/library.ts";
 import { mailServer } from "../support/mail-server.ts";
 import { call, modelServer } from "../support/model-server.ts";
-import { byPrompt } from "./support.ts";
+import { byPrompt, lastText } from "./support.ts";
 
 const PRELOAD = `--import=${new URL("../support/kill-at-commit.js", import.meta.url)}`;
 const [ADA, BOB] = ["ada@example.com", "bob@example.com"];
@@ -25,13 +25,18 @@ const CASES = {
 async function scene(scripts) {
   const hooks = { onCall() {} };
   const [mail, model] = [await mailServer({ onCall: () => hooks.onCall() }), await modelServer(byPrompt(scripts))];
-  const project = await readyProject({
+  const config = {
     models: { default: model.config },
     mcp: { mail: mail.config },
     agents: { lead: { tools: ["mail.send", "agent.spawn", "code.run"] } },
     policies: [{ tool: "mail.send", action: "allow" }],
-  });
-  const cordon = await openCordon({ home: project.home, config: `${project.directory}/cordon.yaml` });
+  };
+  const project = await readyProject(config);
+  const reopen = (changes) => {
+    project.write({ "cordon.yaml": { version: 1, ...config, ...changes } });
+    return openCordon({ home: project.home, config: `${project.directory}/cordon.yaml` });
+  };
+  const cordon = await reopen();
   const start = (env) => {
     mail.calls.length = 0;
     return project.start(["run", "lead", "Go."], { env });
@@ -47,7 +52,7 @@ async function scene(scripts) {
     expect(mail.sent()).toEqual([ADA, BOB]);
     return uncertain;
   }
-  return { hooks, mail, start, recover };
+  return { hooks, mail, start, recover, reopen };
 }
 
 test.for(Object.keys(CASES))("a kill after any commit of a run with %s repeats no act", async (name) => {
@@ -69,3 +74,19 @@ test.for(Object.keys(CASES))(
     expect(await recover()).toBe(1);
   },
 );
+
+test.for([
+  ["a child", "may no longer be started", { agents: { lead: { tools: ["mail.send"] } } }, /withdrawn.*partly done/],
+  ["a script", "now reaches a cap before it", { code: { calls: 1 } }, /1 calls at most/],
+])("an act that a kill left uncertain holds up the run, though %s %s", async ([name, , changes, told]) => {
+  const [first] = CASES[name].Go;
+  const { hooks, mail, start, reopen } = await scene({ ...CASES[name], Go: [first, lastText] });
+  const { child, done } = start();
+  hooks.onCall = () => mail.sent().includes(BOB) && child.kill("SIGKILL") && done;
+  await done;
+  const cordon = await reopen(changes);
+  const { status, waiting } = await cordon.resume((await cordon.list({ limit: 1 }))[0].id);
+  expect({ status, waiting }).toMatchObject({ status: "waiting", waiting: [{ kind: "uncertain", args: { to: BOB } }] });
+  expect((await cordon.resolve(waiting[0].id, { applied: true })).output).toMatch(told);
+  expect(mail.sent()).toEqual([ADA, BOB]);
+});
