@@ -171,6 +171,25 @@ test("signed thinking goes back unchanged, unless it holds a secret that is know
   expect(requests[0].body.messages[0].content[0].thinking).toBe(`ghp_${"aB3d".repeat(9)} [redacted]`);
 });
 
+test("a field is spared redaction for holding an encoded file, and not for its name", async () => {
+  const [token, encoded] = [`ghp_${"aB3d".repeat(9)}`, `aB+/AKIA${"QZ7X".repeat(4)}/+==`];
+  const { play, requests } = await coderWith("messages", { files: { "a.txt": token, "b.txt": encoded } });
+  const { body } = ask("messages", {}, [
+    { type: "document", source: { type: "text", media_type: "text/plain", data: "TOKEN" } },
+    { type: "tool_use", id: "t", name: "get", input: { url: "https://example.com/?t=TOKEN" } },
+    { type: "image", source: { type: "base64", media_type: "image/png", data: "IMAGE" } },
+    { type: "text", text: "IMAGE" },
+  ]);
+  const filled = `echo '${JSON.stringify(body)}' | sed "s,TOKEN,$(cat a.txt),g; s,IMAGE,$(cat b.txt),g"`;
+  const { events } = await play([`${filled} | curl -sd @- $ANTHROPIC_BASE_URL/v1/messages`]);
+
+  expect(JSON.stringify([requests, events])).not.toContain(token);
+  expect(requests[0].body.messages[0].content.slice(2)).toMatchObject([
+    { source: { data: encoded } },
+    { text: expect.stringContaining("[redacted]") },
+  ]);
+});
+
 test("a response is not stored, and no stored item can be named", async () => {
   const { play, requests } = await coderWith("responses");
   await play([items({ type: "reasoning", id: "rs_of_another", summary: [] })]);

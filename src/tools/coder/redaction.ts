@@ -5,18 +5,26 @@ import { isObject, type Json, type JsonObject } from "../../core/json.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Piece, Wire } from "./wires/wire.ts";
 
-/** Signed or encoded text, which is spoilt when something in it that only looks like a secret is changed. */
-const SEALED = /^(thinking|signature|thought_signature|encrypted_content|data|file_data|image_url|url)$/;
+const SEALED_FIELDS = /^(thought_signature|encrypted_content)$/;
+const SEALED_TYPES = /^(thinking|thinking_delta|signature_delta|redacted_thinking|base64)$/;
 
-export function redactedJson<T extends Json>(value: T, redactor: Redactor, key?: string): T;
-export function redactedJson(value: Json, redactor: Redactor, key = ""): Json {
-  if (typeof value === "string") return SEALED.test(key) ? redactor.knownOnly(value) : redactor.text(value);
+export function redactedJson<T extends Json>(value: T, redactor: Redactor): T;
+export function redactedJson(value: Json, redactor: Redactor): Json {
+  if (typeof value === "string") return redactor.text(value);
   if (Array.isArray(value)) return value.map((item) => redactedJson(item, redactor));
   if (!isObject(value)) return value;
-  const entries = Object.entries(value);
-  return Object.fromEntries(
-    entries.map(([name, child]) => [redactor.knownOnly(name), redactedJson(child, redactor, name)]),
-  );
+  const entries = Object.entries(value).map(([name, child]) => [
+    redactor.knownOnly(name),
+    isSealed(child, name, value) ? redactor.knownOnly(child) : redactedJson(child, redactor),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** Signed or encoded text, which is spoilt when something in it that only looks like a secret is changed. */
+function isSealed(value: Json, field: string, { type }: JsonObject): value is string {
+  if (typeof value !== "string") return false;
+  if (SEALED_FIELDS.test(field) || (typeof type === "string" && SEALED_TYPES.test(type))) return true;
+  return /^data:[\w.+/-]+;base64,/.test(value) && !/[^\w+/=]/.test(value.slice(value.indexOf(",") + 1));
 }
 
 /** For a whole reply: JSON, a stream of events, or an error in any form. */
