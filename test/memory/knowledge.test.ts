@@ -1,9 +1,10 @@
-import { renameSync, symlinkSync } from "node:fs";
+import { chmodSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readyProject } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { call } from "../support/model-server.ts";
+import { ordinaryProject } from "../support/ordinary-user.ts";
 import { remembering, SEND } from "./support.ts";
 
 const ask = (args) => call("knowledge.docs", args);
@@ -25,6 +26,32 @@ test("a search gives the passage with its line, and a path reads on from there",
   expect(results[0]).toEqual({ passages: [{ path, line: 54, text: section("Expenses").trim() }] });
   expect(results[1].passages.map(({ line }) => line)).toEqual([54, 107]);
   expect(results.slice(2)).toEqual(["../x is not in this collection.", expect.stringContaining("a query or a path")]);
+});
+
+test("every part of a long line can be read, and reading on comes to an end", async () => {
+  const words = Array.from({ length: 5000 }, (_, i) => `word${i}`).join(" ");
+  const { play } = await library({ "docs/a.md": `# Title\n\n${words}\n` });
+  const from = (line, offset) => ask({ path: "a.md", line, offset, limit: 20 });
+  const { results } = await play([from(3), from(3, 20), from(4)]);
+  const texts = results.map(({ passages }) => passages.map(({ text }) => text).join(" "));
+  expect([`${texts[0]} ${texts[1]}`, texts[2]]).toEqual([`# Title\n\n${words}`, ""]);
+});
+
+test("a path is found as a model would type it", async () => {
+  const { play } = await library({ "docs/a.md": "A", "docs/cafe\u0301.md": "B", "docs/empty.md": "" });
+  const { results } = await play(["./a.md", "caf\u00e9.md", "empty.md"].map((path) => ask({ path })));
+  expect(results).toMatchObject([{ passages: [{ text: "A" }] }, { passages: [{ text: "B" }] }, { passages: [] }]);
+});
+
+test("a folder that cannot be read is named, and the rest is searched", async () => {
+  const steps = { tool: "knowledge.docs", with: { query: "needle" } };
+  const config = { version: 1, knowledge: { docs: { path: "docs" } }, workflows: { w: { steps } } };
+  const files = { "cordon.yaml": config, "docs/a.md": "needle", "docs/lost+found/b.md": "needle" };
+  const { cordon, directory } = ordinaryProject(files);
+  const shut = join(directory, "docs/lost+found");
+  chmodSync(shut, 0);
+  const { json } = await cordon("run", "w", "--config", "cordon.yaml", "--json").finally(() => chmodSync(shut, 0o700));
+  expect(json).toMatchObject({ output: { passages: [{ path: "a.md" }], left_out: ["lost+found cannot be read"] } });
 });
 
 test("files are read as people save them, and those that cannot be are named", async () => {

@@ -1,6 +1,6 @@
 /** A folder's text files, cut into passages. It is read when a run first asks, and nothing of it is stored. */
 import { readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, posix, relative } from "node:path";
 import type { CollectionConfig } from "../../config/memory.ts";
 import { attempt } from "../../core/errors.ts";
 import { pacer } from "../../core/pace.ts";
@@ -22,6 +22,8 @@ const MAX_NAMED = 10;
 export class Collection {
   readonly #passages: Passage[] = [];
   readonly #cards: Page[] = [];
+  /** By path, in Unicode's composed form, which is how a model writes one. */
+  readonly #documents = new Map<string, Passage[]>();
   /** By path: why it is not in the collection. */
   readonly #unread = new Map<string, string>();
 
@@ -30,7 +32,8 @@ export class Collection {
     const isShown = shownIn(tree.root, entry, services);
     const known = new Map<string, number>();
     let [files, length] = [0, 0];
-    for (const [path, kind] of tree.walk("", (directory) => isShown(directory, true))) {
+    const enter = (directory: string): boolean => isShown(directory, true) && collection.#canList(tree, directory);
+    for (const [path, kind] of tree.walk("", enter)) {
       await pace();
       if (kind !== "file" || !isShown(path, false)) continue;
       const read = textAt(tree, path);
@@ -39,9 +42,14 @@ export class Collection {
         const limit = `${MAX_FILES} files, with ${showSize(MAX_BYTES)} of text`;
         throw new Error(`A collection has at most ${limit}. Give it a smaller \`path\`, or \`hide\` some of it.`);
       }
-      if ("why" in read) collection.#unread.set(path, read.why);
+      if ("why" in read) {
+        collection.#unread.set(path.normalize(), read.why);
+        continue;
+      }
       // Only redacted text is ever matched, or a search could confirm a guess at a secret.
-      for (const passage of "text" in read ? passagesOf(path, services.redactor.text(read.text)) : []) {
+      const passages = [...passagesOf(path, services.redactor.text(read.text))];
+      collection.#documents.set(path.normalize(), passages);
+      for (const passage of passages) {
         collection.#cards.push(cardOf(collection.#passages.length, termsOf(`${path} ${passage.text}`, known)));
         collection.#passages.push(passage);
         await pace();
@@ -56,12 +64,12 @@ export class Collection {
     return ranking.best().map((number) => this.#passages[number] as Passage);
   }
 
-  /** The passage that holds this line, and those after it. */
-  from(path: string, line: number, limit: number): Passage[] {
-    const own = this.#passages.filter((passage) => passage.path === path);
-    if (own.length === 0) throw new Error(`${path} ${this.#unread.get(path) ?? "is not in this collection"}.`);
-    const start = own.findLast((passage) => passage.line <= line)?.line ?? 0;
-    return own.filter((passage) => passage.line >= start).slice(0, limit);
+  /** The passage in which this line starts, and those after it. */
+  from(asked: string, line: number): Passage[] {
+    const path = posix.normalize(asked).normalize();
+    const own = this.#documents.get(path);
+    if (!own) throw new Error(`${asked} ${this.#unread.get(path) ?? "is not in this collection"}.`);
+    return own.filter((passage) => passage.line + passage.text.split("\n").length > line);
   }
 
   /** So that finding nothing is not taken to mean that the folder has nothing. */
@@ -69,6 +77,12 @@ export class Collection {
     const named = [...this.#unread].slice(0, MAX_NAMED).map(([path, why]) => `${path} ${why}`);
     const more = this.#unread.size - named.length;
     return named.length > 0 ? [...named, ...(more > 0 ? [`and ${more} more`] : [])] : undefined;
+  }
+
+  #canList(tree: Tree, directory: string): boolean {
+    if (attempt(() => tree.list(directory))) return true;
+    this.#unread.set(directory.normalize(), "cannot be read");
+    return false;
   }
 }
 

@@ -25,6 +25,7 @@ function knowledgeTool(name: string, entry: CollectionConfig, services: ToolServ
         query: z.string().min(1).max(4000).optional().describe("What to search for."),
         path: z.string().max(4096).optional().describe("In place of a query: a document to read."),
         line: z.int().min(1).default(1).describe("With path: where to start."),
+        offset: z.int().min(0).default(0).describe("With path: how many passages to skip from there."),
         limit: z.int().min(1).max(20).default(5).describe("How many passages."),
       })
       .refine(({ query, path }) => (query === undefined) !== (path === undefined), "Give either a query or a path."),
@@ -33,9 +34,9 @@ function knowledgeTool(name: string, entry: CollectionConfig, services: ToolServ
     identity: entry.path,
     isInOrder: true,
     timeoutMs: 120_000,
-    async run({ query, path, line, limit }, { signal }) {
+    async run({ query, path, line, offset, limit }, { signal }) {
       collection ??= await Collection.read(entry, services, signal);
-      if (query === undefined) return { passages: collection.from(path as string, line, limit) };
+      if (query === undefined) return { passages: collection.from(path as string, line).slice(offset, offset + limit) };
       return { passages: collection.search(query, limit), left_out: collection.leftOut() };
     },
   });
