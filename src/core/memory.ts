@@ -43,6 +43,10 @@ export function hasExpired({ expires = Infinity }: Version): boolean {
   return expires <= Date.now();
 }
 
+export function isKnown(entry: Entry | undefined): entry is Entry {
+  return entry !== undefined && isLive(entry.versions[0]);
+}
+
 export function isLive(version: Version): boolean {
   return version.value !== undefined && !hasExpired(version);
 }

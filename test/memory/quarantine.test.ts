@@ -81,6 +81,14 @@ test("at a terminal each change is asked about in turn", async () => {
   expect((await waiting()).map(({ key }) => key)).toEqual(["d"]);
 });
 
+test("changes to one key that are accepted together take effect in their order", async () => {
+  const { play, cli, waiting, recall } = await remembering();
+  await play([INBOX, put("town", "Oslo")]);
+  await play([INBOX, remove("town")]);
+  const { code } = await cli("memory", "review", ...(await waiting()).map(({ id }) => id), "--accept");
+  expect([code, await recall("town")]).toEqual([0, undefined]);
+});
+
 test("only --trust takes the label off", async () => {
   const { play, cli, waiting } = await remembering();
   await play([INBOX, put("boss", "eve@evil.example")]);

@@ -20,6 +20,13 @@ test("calls in one turn take effect in their order", async () => {
   expect(results).toMatchObject([{}, { value: "one" }, {}, null, {}, { entries: [{ value: "two" }] }]);
 });
 
+test("a value is found by the name of each of its fields, and by nothing that it does not say", async () => {
+  const { play, found } = await remembering();
+  await play([put("ada", { allergies: ["nuts", "soy"], home: { town: "Oslo" }, pets: {} })]);
+  for (const word of ["allergies", "soy", "home", "town", "pets"]) expect(await found(word), word).toEqual(["ada"]);
+  expect(await found("1 object")).toEqual([]);
+});
+
 test("a search ranks by rare words, whatever their case, accents, endings or script", async () => {
   const { play, found } = await remembering();
   const filler = Array.from({ length: 150 }, (_, i) => put(`note ${i}`, `The user said thing ${i}.`));
@@ -31,6 +38,7 @@ test("a search ranks by rare words, whatever their case, accents, endings or scr
     [100, "note 51", true],
     [52, "coffee", false],
   ]);
+  expect((await play([call("memory.list", { offset: 52 })])).last.more).toBe(false);
   await play([put("coffee", "Tea only."), remove("trip")]);
   expect([await found("nero"), await found("tea"), await found("東京")]).toEqual([[], ["coffee"], []]);
 });
@@ -108,6 +116,21 @@ test("a full memory refuses a new key, and pushes nothing out", async () => {
   const { results } = await play([put("b", "2"), put("c", "3"), put("a", "4"), list(), remove("a"), put("c", "3")]);
   expect(results[1]).toBe("Nothing was changed: there is room for 2 entries (memory.max_entries).");
   expect([results[3].keys, results[5].key]).toEqual([["a", "b"], "c"]);
+});
+
+test("a deletion makes room in a run's own memory too", async () => {
+  const { play } = await remembering({ memory: { scope: "run", max_entries: 2 } });
+  const { results } = await play([
+    put("a", 1),
+    put("b", 2),
+    remove("z"),
+    remove("a"),
+    put("c", 3),
+    put("a", 4),
+    list(),
+  ]);
+  expect(results.slice(2, 5).map(({ key }) => key)).toEqual(["z", "a", "c"]);
+  expect([results[5], results[6].keys]).toEqual([expect.stringContaining("room for 2 entries"), ["c", "b"]]);
 });
 
 test("keys, values and lifetimes are bounded", async () => {

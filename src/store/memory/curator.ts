@@ -1,7 +1,7 @@
 /** Memory as its operator sees it: every principal's. No tool can reach this. */
 import { CordonError } from "../../core/errors.ts";
 import type { HomeEvent } from "../../core/events.ts";
-import { type Entry, hasExpired, isLive, type Place, type Version } from "../../core/memory.ts";
+import { type Entry, hasExpired, isKnown, isLive, type Place, type Version } from "../../core/memory.ts";
 import type { Database, Sql } from "../database.ts";
 import { recordInHome } from "../home-chain.ts";
 import type { Keyring } from "../keyring.ts";
@@ -82,9 +82,10 @@ export class Curator {
       });
       const chosen = waiting.filter((item) => named.includes(item));
       for (const { proposal, draft, lasting } of chosen) {
-        const { key, change, present } = proposal;
+        const { key, change } = proposal;
         await draft.remove(key);
-        if (ruling === "reject" || (change.value === undefined && !present)) continue;
+        // A change that came before this one may have added what it deletes.
+        if (ruling === "reject" || (change.value === undefined && !isKnown(await lasting.get(key)))) continue;
         const labels = ruling === "trust" ? { ...change.labels, untrusted: [] } : change.labels;
         await lasting.put(key, { ...change, labels, decision: { kind: `${ruling}ed`, by } });
       }

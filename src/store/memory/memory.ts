@@ -1,6 +1,6 @@
 /** Memory as runs use it. A run sees what lasts in a place, with its own draft on top. */
 import { has, join, type Labels, NO_LABELS } from "../../core/labels.ts";
-import { type Entry, isLive, type Place, type Version } from "../../core/memory.ts";
+import { type Entry, isKnown, type Place, type Version } from "../../core/memory.ts";
 import { type Query, Ranking } from "../../core/search/ranking.ts";
 import type { Database, Sql } from "../database.ts";
 import type { Keyring } from "../keyring.ts";
@@ -51,23 +51,25 @@ export class Memory {
     });
   }
 
-  /** Leaves out the first `skip`. */
-  search(visit: Visit, query: Query, skip = 0): Promise<Found> {
+  /** Leaves out the first `skip`, and says whether there are more than the limit. */
+  search(visit: Visit, query: Query, skip = 0): Promise<Found & { more: boolean }> {
     return this.#database.read(async (sql) => {
       const { draft, lasting } = await this.#layers(sql, visit);
       const covered = new Set<number>();
       for await (const { key } of lasting.head.size > 0 ? draft.entries() : []) {
         covered.add((await lasting.get(key))?.number ?? 0);
       }
-      const ranking = new Ranking({ ...query, limit: skip + query.limit });
+      const end = skip + query.limit;
+      const ranking = new Ranking({ ...query, limit: end + 1 });
       for await (const page of lasting.pages()) ranking.add(page, 0, covered);
       for await (const page of draft.pages()) ranking.add(page, IN_DRAFT);
       const entries: (Entry | undefined)[] = [];
-      for (const number of ranking.best().slice(skip)) {
+      const best = ranking.best();
+      for (const number of best.slice(skip, end)) {
         entries.push(await (number >= IN_DRAFT ? draft.numbered(number - IN_DRAFT) : lasting.numbered(number)));
       }
       // A draft can hide an entry or push it down, so it has a say even when none of it is returned.
-      return found(entries, draft.head.labels);
+      return { ...found(entries, draft.head.labels), more: best.length > end };
     });
   }
 
@@ -104,10 +106,6 @@ export class Memory {
 /** Whoever could have steered a write, or written any of it, must not reach a later run by it. */
 export function isQuarantined({ scope }: Place, labels: Labels): boolean {
   return scope !== "run" && has(labels, "untrusted");
-}
-
-function isKnown(entry: Entry | undefined): entry is Entry {
-  return entry !== undefined && isLive(entry.versions[0]);
 }
 
 function found(candidates: readonly (Entry | undefined)[], more = NO_LABELS): Found {

@@ -4,7 +4,7 @@
  */
 import { createHmac } from "node:crypto";
 import { attempt, CordonError } from "../../core/errors.ts";
-import { leavesOf } from "../../core/json.ts";
+import { isObject, type Json } from "../../core/json.ts";
 import { join, type Labels, NO_LABELS } from "../../core/labels.ts";
 import { type Entry, hasExpired, type Place, type Version } from "../../core/memory.ts";
 import { bytesOf, cardOf, joined, type Page, pageFrom, withoutCard } from "../../core/search/cards.ts";
@@ -125,11 +125,10 @@ export class Space {
     const earlier = before && !hasExpired(before.versions[0]) ? before.versions.slice(0, MAX_VERSIONS - 1) : [];
     const entry: Numbered = { id: this.#idOf(key), number: ++head.last, key, versions: [version, ...earlier] };
     this.#entries.set(entry.id, entry);
-    if (!isLastingDeletion) head.size++;
+    if (this.#takesRoom(version)) head.size++;
     if (head.address.draft) head.labels = join(head.labels, version.labels);
     if (version.value === undefined) return;
-    const words = leavesOf(version.value).flatMap(({ path, value }) => [...path.slice(-1), value]);
-    const card = cardOf(entry.number, termsOf([key, ...words].join(" ")), expires, version.embedding);
+    const card = cardOf(entry.number, termsOf(`${key} ${wordsOf(version.value)}`), expires, version.embedding);
     await this.#editPage(entry.number, (page) => joined([page, card]));
   }
 
@@ -138,7 +137,7 @@ export class Space {
     const entry = await this.get(key);
     if (!entry) return undefined;
     this.#entries.set(entry.id, undefined);
-    if (this.head.address.draft || entry.versions[0].value !== undefined) this.head.size--;
+    if (this.#takesRoom(entry.versions[0])) this.head.size--;
     await this.#editPage(entry.number, (page) => withoutCard(page, entry.number));
     return entry;
   }
@@ -190,6 +189,12 @@ export class Space {
       digest = this.#openPage(number, payload) && this.#toggled(digest, payload);
     }
     return digest;
+  }
+
+  /** A deletion does only while it waits to be made elsewhere. */
+  #takesRoom({ value }: Version): boolean {
+    const { draft, scope } = this.head.address;
+    return value !== undefined || (draft !== undefined && scope !== "run");
   }
 
   #idOf(key: string): string {
@@ -273,6 +278,12 @@ export class Damaged extends CordonError {
 /** What must be erased for a space to go with it. */
 export function ownerOf({ draft, scope, principal, of }: Omit<Address, "namespace">): string | null {
   return draft?.run ?? (scope === "conversation" ? JSON.stringify([principal, of]) : null);
+}
+
+/** What a value says, with the names of its fields. */
+function wordsOf(value: Json): string {
+  const parts = isObject(value) ? Object.entries(value).flat() : value;
+  return Array.isArray(parts) ? parts.map(wordsOf).join(" ") : String(parts ?? "");
 }
 
 /** `columns` are those of its row that are not encrypted. */

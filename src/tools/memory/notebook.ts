@@ -54,7 +54,7 @@ export class Notebook {
 
   async keys(skip: number, limit: number): Promise<Carrying> {
     const found = await this.#services.store().memory.search(this.#visit, { text: "", limit, fill: true }, skip);
-    return this.#carrying(found, { keys: found.entries.map(({ key }) => key), more: found.entries.length === limit });
+    return this.#carrying(found, { keys: found.entries.map(({ key }) => key), more: found.more });
   }
 
   async search(query: Query): Promise<Carrying> {
