@@ -9,9 +9,10 @@ export const SKILL_FILE = "SKILL.md";
 /** `skill.workspace` is the tool for what is found in the workspace. */
 export const OF_WORKSPACE = "workspace";
 
-export const skillName = z
-  .string()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u, "is not a valid name: use up to 64 letters, digits, _ and -.");
+/** Many scripts write their vowels as marks. No character may be one that is not drawn. */
+const NAME = /^(?!.*\p{DI})[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,63}$/u;
+
+export const skillName = z.string().regex(NAME, "is not a valid name: use up to 64 letters, digits, _ and -.");
 
 export const skills = z.record(skillName, z.string().min(1).describe("The folder that holds its SKILL.md."));
 

@@ -15,7 +15,9 @@ test("SKILL.md is read as people write and save it", async () => {
     literal: [skillFile("|\n  One: two\n\n  - three"), "One: two - three"],
     quoted: [skillFile("'It''s \"so\": yes' # why"), 'It\'s "so": yes'],
     spaced: [`\n--- \ndescription:\n  On the next line: too\n---  \n\nDo the thing.`, "On the next line: too"],
+    unindented: [skillFile('"Two\nlines."', "Do the thing.", "# Why.\nlicense: MIT\n"), "Two lines."],
     überblick: [skillFile("2024"), "2024"],
+    हिंदी: [skillFile("With vowel signs."), "With vowel signs."],
   };
   const entries = Object.entries(written);
   const files = skills(Object.fromEntries(entries.map(([name, [text]]) => [name, text])));
@@ -29,6 +31,12 @@ test("SKILL.md is read as people write and save it", async () => {
   expect(warnings).not.toContain("left out");
 });
 
+test("a name that was saved with its accents apart is found as a model writes it", async () => {
+  const { take } = await scene({ [at("cafe\u0301")]: skillFile(), [at("cafe\u0301", "me\u0301nu.md")]: "Soup." });
+  const { results } = await take([call("skill.workspace", { skill: "caf\u00e9", file: "m\u00e9nu.md" })]);
+  expect(results).toEqual(["Soup."]);
+});
+
 test("what cannot be used is left out with its cause, and the rest is kept", async () => {
   const faults = {
     bare: ["# No front matter", "must begin with its name and description"],
@@ -37,6 +45,7 @@ test("what cannot be used is left out with its cause, and the rest is kept", asy
     large: [skillFile("Fine.", "x".repeat(256 * 1024)), "larger than the limit of 256 KiB"],
     wide: [Buffer.from(`\uFEFF${skillFile()}`, "utf16le"), "Save it as UTF-8"],
     "two words": [skillFile(), "is not a valid name"],
+    "unseen\uFE01": [skillFile(), "is not a valid name"],
     many: [skillFile(), "limit of 1000 files"],
     heavy: [skillFile(), "larger than the limit of 16 MiB"],
   };
@@ -55,7 +64,7 @@ test("what cannot be used is left out with its cause, and the rest is kept", asy
 
   expect(results[0].match(/^- .*/gm)).toEqual(["- good: Does a thing."]);
   for (const [name, [, cause]] of Object.entries(faults))
-    expect(warnings).toMatch(RegExp(`/${name} is left.*${cause}`));
+    expect(warnings).toMatch(RegExp(`/${name.replace("\uFE01", ".+")} is left.*${cause}`));
   expect(warnings).toContain("lower is left out. It has no file called SKILL.md");
   expect(warnings).toContain(".claude/skills/good is left out. .agents/skills/good has the same name.");
   expect(warnings).toContain("AGENTS.md is larger than the limit of 64 KiB");

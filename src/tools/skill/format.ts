@@ -24,8 +24,8 @@ export async function descriptionOf(files: Files): Promise<string> {
   const { frontMatter } = partsOf(files);
   const key = /^["']?description["']?[ \t]*:/;
   const start = frontMatter.findIndex((line) => key.test(line));
-  const end = frontMatter.findIndex((line, i) => i > start && /^\S/.test(line));
-  const written = start < 0 ? "" : frontMatter.slice(start, end < 0 ? undefined : end).join("\n");
+  const end = frontMatter.findIndex((line, i) => i > start && /^(#|\S+[ \t]*:(\s|$))/.test(line));
+  const written = start < 0 ? "" : frontMatter.slice(start, end < 0 ? undefined : end).join("\n ");
   const description = (await scalarIn(written.replace(key, "").trim())).replace(/\s+/g, " ").trim();
   if (!description) throw new Error(`${SKILL_FILE} has no description. Add one that says when to use the skill.`);
   if (description.length > MAX_DESCRIPTION_LENGTH) {

@@ -69,7 +69,7 @@ export async function guidesIn(view: View, store: Store): Promise<Guides> {
       const folder = followed(view, path);
       if (seen.has(folder) || !holdsSkill(view, folder)) return;
       seen.add(folder);
-      const [twin] = [...found].find(([, { skill }]) => skill?.name === nameOf(path)) ?? [];
+      const [twin] = [...found].find(([, { skill }]) => skill?.name === nameOf(path).normalize()) ?? [];
       if (twin) throw new Error(`${twin} has the same name.`);
       found.set(path, await readSkill(reader, path, folder));
     });
@@ -99,7 +99,7 @@ function holdsSkill(view: View, folder: string): boolean {
 }
 
 async function readSkill(reader: FolderReader, path: string, folder: string): Promise<Read> {
-  const name = nameOf(path);
+  const name = nameOf(path).normalize();
   const [issue] = skillName.safeParse(name).error?.issues ?? [];
   if (issue) throw new Error(`The folder's name ${issue.message}`);
   const files = reader.read(folder);

@@ -27,7 +27,9 @@ export async function pageOf(files: Files, file: string | undefined, place: () =
 }
 
 function fileIn(files: Files, asked: string): string {
-  const bytes = files.get(posix.normalize(asked));
+  const path = posix.normalize(asked);
+  // A model writes a letter and its accent as one character, whichever way the name was saved.
+  const bytes = files.get(path) ?? [...files].find(([name]) => name.normalize() === path)?.[1];
   if (!bytes) throw new Error(`The skill has no file ${asked}.${didYouMean(asked, files.keys())}`);
   const text = textIn(bytes);
   if (text === undefined) throw new Error(`${asked} is not UTF-8 text. A command can read it.`);
