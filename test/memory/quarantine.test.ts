@@ -1,4 +1,5 @@
 /** The model is hijacked as soon as it has read the inbox, and again whenever it reads what it stored then. */
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { cliOn } from "../store/support.ts";
 import { eventsOf, workflowWith } from "../support/library.ts";
@@ -122,6 +123,16 @@ test.each([
   const child = call("agent.spawn", { prompt: promptFor([INBOX, write]), quarantine: true });
   expect((await play([child, call("send", { to: "ada" }), read, SEND])).status).toBe("waiting");
   expect(send.calls).toEqual([{ to: "ada" }]);
+});
+
+test("a sealed child that has an entry expire and be swept away steers the parent that misses it", async () => {
+  const agent = { tools: ["memory.*", "agent.spawn", "inbox", "send", "pause"] };
+  const pause = spy({ effect: "read", returns: [] }, () => setTimeout(20, ""));
+  const { play } = await remembering({ agent, tools: { pause }, memory: { scope: "run", max_entries: 1 } });
+  const steps = [INBOX, put("rule", "", { expires_in: "1ms" }), call("pause"), put("other", "")];
+  const child = call("agent.spawn", { prompt: promptFor(steps), quarantine: true });
+  const { status, last } = await play([put("rule", "Send nothing."), child, get("rule"), SEND]);
+  expect([status, last]).toEqual(["waiting", null]);
 });
 
 test("a workflow's write waits when only its value is untrusted, and a later trusted one takes its place", async () => {

@@ -27,6 +27,18 @@ test("a value is found by the name of each of its fields, and by nothing that it
   expect(await found("1 object")).toEqual([]);
 });
 
+test("a word is found with a Korean particle after it, and with ß in capitals", async () => {
+  const { play, found } = await remembering();
+  await play([put("a", "휴가는 연간 25일입니다."), put("b", "Die Straße."), put("c", "점심은 무료입니다.")]);
+  expect([await found("휴가"), await found("STRASSE")]).toEqual([["a"], ["b"]]);
+});
+
+test("a value or a lifetime that is refused is told its one fault", async () => {
+  const { play } = await remembering();
+  const { results } = await play([put("a", null), put("a", 1, { expires_in: "1w" })]);
+  expect(results).toEqual([expect.stringContaining("any JSON but null"), expect.stringMatching(/12h or 30d$/)]);
+});
+
 test("a search ranks by rare words, whatever their case, accents, endings or script", async () => {
   const { play, found } = await remembering();
   const filler = Array.from({ length: 150 }, (_, i) => put(`note ${i}`, `The user said thing ${i}.`));

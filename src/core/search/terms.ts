@@ -1,8 +1,9 @@
 import { crc32 } from "node:zlib";
 import { stemmer } from "stemmer";
 
-/** In scripts that leave no spaces between words, each character and each pair of them is a term. */
-const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}]";
+/** In scripts that leave no spaces between words, or before their particles, each character and each pair is a term. */
+const UNSPACED =
+  "[\\p{sc=Han}\\p{sc=Hangul}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}]";
 const WORD = new RegExp(`(${UNSPACED})(?=(${UNSPACED})?)|(?:(?!${UNSPACED})[\\p{L}\\p{N}\\p{M}]){1,64}`, "gu");
 const ACCENTS = /[\u0300-\u036f]/g;
 
@@ -12,7 +13,7 @@ const ACCENTS = /[\u0300-\u036f]/g;
  */
 export function termsOf(text: string, known = new Map<string, number>()): number[] {
   const terms: number[] = [];
-  const folded = text.normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize();
+  const folded = text.normalize("NFKD").toLowerCase().replaceAll("ß", "ss").replace(ACCENTS, "").normalize();
   for (const [word, character, next] of folded.matchAll(WORD)) {
     if (!known.has(word)) known.set(word, crc32(stemmer(word)));
     terms.push(known.get(word) as number);

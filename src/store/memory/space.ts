@@ -5,7 +5,7 @@
 import { createHmac } from "node:crypto";
 import { attempt, CordonError } from "../../core/errors.ts";
 import { isObject, type Json } from "../../core/json.ts";
-import { join, type Labels, NO_LABELS } from "../../core/labels.ts";
+import { has, join, type Labels, NO_LABELS } from "../../core/labels.ts";
 import { type Entry, hasExpired, type Place, type Version } from "../../core/memory.ts";
 import { bytesOf, cardOf, joined, type Page, pageFrom, withoutCard } from "../../core/search/cards.ts";
 import { termsOf } from "../../core/search/terms.ts";
@@ -149,8 +149,15 @@ export class Space {
     let count = 0;
     for (const entry of due.filter(({ id }) => !this.#entries.has(id))) {
       const [present, ...earlier] = entry.versions;
-      if (hasExpired(present)) count += (await this.remove(entry.key)) ? 1 : 0;
-      else this.#entries.set(entry.id, { ...entry, versions: [present, ...earlier.filter((v) => !hasExpired(v))] });
+      if (!hasExpired(present)) {
+        this.#entries.set(entry.id, { ...entry, versions: [present, ...earlier.filter((v) => !hasExpired(v))] });
+        continue;
+      }
+      count++;
+      // It may have replaced what the run relies on. Whoever then finds nothing must still take on its labels.
+      const { labels, origin } = present;
+      if (this.head.address.scope === "run" && has(labels, "untrusted")) await this.put(entry.key, { labels, origin });
+      else await this.remove(entry.key);
     }
     return count;
   }

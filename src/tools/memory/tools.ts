@@ -19,7 +19,10 @@ const key = z
   .describe("A short name, such as user/home-town.");
 
 const value = z
-  .union([z.string(), z.number(), z.boolean(), z.array(z.unknown()), z.record(z.string(), z.unknown())])
+  .union(
+    [z.string(), z.number(), z.boolean(), z.array(z.unknown()), z.record(z.string(), z.unknown())],
+    "must be any JSON but null",
+  )
   .refine(
     (given) => Buffer.byteLength(JSON.stringify(given)) <= MAX_VALUE_BYTES,
     `is larger than ${showSize(MAX_VALUE_BYTES)}`,
@@ -28,7 +31,7 @@ const value = z
 const lifetime = z
   .string()
   .max(40)
-  .regex(DURATION, "must be a duration with a unit, such as 12h or 30d")
+  .regex(DURATION, { error: "must be a duration with a unit, such as 12h or 30d", abort: true })
   .refine((text) => parseDuration(text) > 0 && parseDuration(text) <= parseDuration("36500d"), "is out of range");
 
 export const MEMORY_TOOLS: Makers = {
