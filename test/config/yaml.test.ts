@@ -37,7 +37,8 @@ test.each([
   ["a list of merges", MERGED.replace("<<: *base", "<<: [*base, { tools: [] }]")],
   ["JSON indented with tabs", JSON.stringify(parse(CLEAN), null, "\t")],
 ])("a file with %s loads as a clean one does", async (_, text) => {
-  expect(await load(text)).toEqual(await load(CLEAN));
+  // Its memory is named for its path.
+  expect({ ...(await load(text)), memory: null }).toEqual({ ...(await load(CLEAN)), memory: null });
 });
 
 test("a byte order mark and CRLF do not move a position", async () => {
