@@ -12,6 +12,7 @@ import { referenceProblems, schemaProblems } from "./problems.ts";
 import { ownLedger, quotaProblems } from "./quota.ts";
 import { type Config, type ConfigInput, configSchema } from "./schema.ts";
 import { allSecrets } from "./secret-refs.ts";
+import { settleServer } from "./server.ts";
 import { settleSkills } from "./skills.ts";
 import { MIB, readTextFile } from "./text-file.ts";
 
@@ -88,7 +89,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
       problems.push({ path: ["workspace", "path"], message: `there is no directory ${config.workspace.path}.` });
     }
   }
-  for (const settle of [settleMemory, settleCoders, settleSkills])
+  for (const settle of [settleMemory, settleCoders, settleSkills, settleServer])
     problems.push(...settle(config, (path) => resolvePath(directory, path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   if (problems.length > 0) throw refuse(document, problems);

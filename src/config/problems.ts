@@ -31,6 +31,14 @@ export function referenceProblems({ models, agents, workflows, policies }: Confi
         return name.includes("*") || callers.includes(name) ? [] : [{ path: ["policies", i, "caller", j], message }];
       }),
     ),
+    ...policies.flatMap(({ action, approvers, approvals = 1 }, i): Problem[] => {
+      const path = ["policies", i, approvals > 1 ? "approvals" : "approvers"];
+      if (["deny", "shadow"].includes(action) && (approvers || approvals > 1)) {
+        return [{ path, part: "key", message: `nobody is asked about a call under \`action: ${action}\`.` }];
+      }
+      const isTooFew = approvers && !approvers.join().includes("*") && new Set(approvers).size < approvals;
+      return isTooFew ? [{ path, message: `this policy names fewer than ${approvals} approvers.` }] : [];
+    }),
     ...Object.entries(agents).flatMap(([name, { model }]) =>
       unknownModel(["agents", name, "model"], `agent "${name}"`, model),
     ),

@@ -1,6 +1,7 @@
 /** cordon.yaml. The JSON Schema for editors is generated from this file. */
 import { z } from "zod";
 import { EFFECTS } from "../core/declaration.ts";
+import { budget } from "./budgets.ts";
 import { coders } from "./coders.ts";
 import { credentials } from "./credentials.ts";
 import { inputs } from "./inputs.ts";
@@ -10,6 +11,7 @@ import { quota } from "./quota.ts";
 import { sandbox } from "./sandbox.ts";
 import { scriptLimits } from "./scripts.ts";
 import { search } from "./search.ts";
+import { server } from "./server.ts";
 import { skills } from "./skills.ts";
 import { duration, headers, hostPattern, httpUrl, jsonObject, listOf, name, retention, secretRef } from "./values.ts";
 import { type WorkflowConfig, workflow } from "./workflows.ts";
@@ -95,6 +97,11 @@ const policy = z.strictObject({
     .optional()
     .describe("Where a steered call may go without asking."),
   quota: quota.optional().describe("How much this policy allows. Beyond that, a call asks."),
+  approvers: patterns
+    .refine((all) => all.length > 0, "must name someone.")
+    .optional()
+    .describe("The only principals who may approve its calls; $principal is the run's own."),
+  approvals: z.int().min(1).max(10).optional().describe("How many different people must."),
 });
 
 const count = (fallback: number, ceiling: number): z.ZodDefault<z.ZodInt> =>
@@ -155,6 +162,8 @@ export const configSchema = z.strictObject({
     .default({}),
   policies: z.array(policy).default([]).describe("In order; the first match wins."),
   limits: limits.prefault({}).describe("For a run and all its children."),
+  budgets: z.array(budget).default([]).describe("What runs may spend on models between them."),
+  server: server.prefault({}).describe("For `cordon serve`."),
   approval_ttl: duration("365d").prefault("24h").describe("An unanswered approval then becomes a denial."),
   retention: retention.prefault("30d").describe("How long after a run has ended `cordon gc` erases it."),
 });

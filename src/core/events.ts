@@ -1,4 +1,5 @@
 import type { ArtifactRef } from "./artifact.ts";
+import type { Entitlement, Role } from "./caller.ts";
 import type { Effect } from "./declaration.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Label, Labels } from "./labels.ts";
@@ -46,6 +47,8 @@ export interface RunStarted {
   engine: string;
   name: string;
   principal: string;
+  /** How it came to be started, if not by the command line or a program: by which token, say, or which trigger. */
+  via?: string;
   prompt: string;
   inputs: JsonObject;
   /** Which parts of the request the principal did not write. */
@@ -98,6 +101,8 @@ export interface ModelIntent {
   reserved: Partial<Spend>;
   /** Of a coder's request: the fields, and the items of lists (`messages.4`), that no earlier one of its call had. */
   added?: JsonObject;
+  /** The most that it can take from budgets that runs share. */
+  charges?: Charge[];
 }
 
 export interface ModelResult {
@@ -108,8 +113,10 @@ export interface ModelResult {
   outcome: ModelOutcome;
   /** Takes the place of what the intent reserved. */
   spent: Partial<Spend>;
-  /** The limit that cut the reply short, which ends the run. */
+  charges?: Charge[];
+  /** The limit that cut the reply short, which ends the run; and the shared budget that set it, if one did. */
   limit?: "tokens" | "cost_usd";
+  budget?: string;
 }
 
 export interface ToolRequested {
@@ -195,7 +202,7 @@ export interface WaitClosed {
 
 /** What the home's own chain holds. */
 export type HomeEvent =
-  | { type: "run.started"; run: string; name: string; principal: string }
+  | { type: "run.started"; run: string; name: string; principal: string; via?: string }
   | { type: "run.ended"; run: string; status: RunEnded["status"]; end_seq: number; hash: string }
   | { type: "run.undone"; run: string; paths: string[]; by: string }
   | { type: "run.erased"; run: string; by: string }
@@ -209,5 +216,15 @@ export type HomeEvent =
     }
   | { type: "memory.changed"; space: string; revision: number; digest: string; ids: string[]; run?: string }
   | { type: "memory.dropped"; space: string }
+  | { type: "approval.given"; run: string; id: string; by: string }
+  | ({ type: "token.created"; id: string; expires_at: string; by: string } & Entitlement)
+  | { type: "token.revoked"; id: string; principal: string; by: string }
+  | { type: "access.signed-in"; principal: string; role: Role; via: string; address: string }
+  | { type: "access.refused"; principal?: string; via?: string; address: string; route: string; reason: string }
+  /** Stands for refusals that came too thick and fast to be recorded one by one. */
+  | { type: "access.flooded"; principal?: string; count: number }
+  | { type: "server.started" | "config.reloaded"; path?: string; digest: string; by: string }
+  | { type: "config.refused"; path?: string; reason: string; by: string }
+  | { type: "server.stopped"; by: string }
   | { type: "config.trusted"; path: string; digest: string; by: string }
   | { type: "config.locked"; path: string; digest: string; by: string };

@@ -1,6 +1,7 @@
 import type { ErrorCode } from "./errors.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Labels, Source } from "./labels.ts";
+import type { Quorum } from "./quorum.ts";
 
 export type RunStatus = "running" | "waiting" | "succeeded" | "failed" | "cancelled";
 
@@ -9,6 +10,8 @@ export interface Run {
   id: string;
   /** The agent or workflow that it runs. */
   name: string;
+  /** Whom it works for. */
+  principal: string;
   status: RunStatus;
   output: Json;
   error: { code: ErrorCode; message: string } | null;
@@ -65,6 +68,10 @@ export interface Waiting {
   labels?: Labels;
   /** Whether an approval may also cover later calls with the same destinations. */
   can_remember?: boolean;
+  /** Who must approve, where policies say. Every one of these has to be made up. */
+  quorum?: Quorum[];
+  /** Who has approved so far. */
+  approved_by?: string[];
   /** The name of the signal. */
   signal?: string;
   /** What the answer, or the signal's payload, must match. */
@@ -84,9 +91,9 @@ export interface Destination {
 
 /** How a wait ended. */
 export type Decision =
-  | { kind: "approved"; remember: boolean; paths?: string[] }
+  | { kind: "approved"; remember: boolean; paths?: string[]; voters?: string[] }
   | { kind: "denied"; note?: string }
-  | { kind: "answered"; value: Json }
+  | { kind: "answered"; value: Json; untrusted?: true }
   | { kind: "signalled"; signal: string }
   | { kind: "applied"; result?: Json }
   | { kind: "not-applied" }

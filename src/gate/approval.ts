@@ -2,8 +2,10 @@
 import { APPLY } from "../core/change.ts";
 import type { ToolIntent, ToolRequested } from "../core/events.ts";
 import { showPath } from "../core/fields.ts";
+import { canonical } from "../core/json.ts";
 import type { Source } from "../core/labels.ts";
 import { quoted, shorten } from "../core/printable.ts";
+import { type Quorum, showQuorum, unmet } from "../core/quorum.ts";
 import type { Decision, Destination } from "../core/run.ts";
 import { destinationsOf, type LabelledCall, labelsOf } from "./call.ts";
 import type { GateContext } from "./context.ts";
@@ -26,8 +28,11 @@ export async function seekApproval(
   const leaves = destinationsOf(call);
   const destinations: Destination[] = leaves.map(({ path, value }) => ({ path: showPath(path), value }));
 
+  const quorum = quorumsOf(verdict);
+  const isOnceOnly = verdict.isOnceOnly || quorum.length > 0;
+
   if (!history.positions.get(at)?.waits.approval) {
-    if (!verdict.isOnceOnly && history.isRemembered({ tool, destinations })) {
+    if (!isOnceOnly && history.isRemembered({ tool, destinations })) {
       return { approved: true, reason: "A person allowed these destinations for the rest of the run." };
     }
     if (grants.onAsk === "deny") return { approved: false, reason: `${verdict.reason} This run may not ask a person.` };
@@ -46,16 +51,32 @@ export async function seekApproval(
       policy: verdict.rule?.name,
       destinations,
       labels,
+      quorum: quorum.length > 0 ? quorum : undefined,
       // Where the harm does not lie in the destination, that alone cannot be allowed for good.
       can_remember:
-        !verdict.isOnceOnly &&
-        !call.isAlwaysSteered &&
-        !call.commandLine &&
-        leaves.some(({ value }) => hasValue(value)),
+        !isOnceOnly && !call.isAlwaysSteered && !call.commandLine && leaves.some(({ value }) => hasValue(value)),
       expires_at: new Date(Date.now() + grants.approvalTtlMs).toISOString(),
     };
   };
-  return answerFrom(await journal.wait(at, "approval", describe, cut));
+  const decision = await journal.wait(at, "approval", describe, cut);
+  if (decision.kind !== "approved") return { approved: false, reason: whyNot(decision) };
+  // The policies may have changed since the question was put.
+  const voters = decision.voters ?? [history.positions.get(at)?.waits.approval?.closed?.by ?? ""];
+  const lacking = unmet(quorum, voters, history.started.principal);
+  if (lacking)
+    return { approved: false, reason: `This call now needs ${showQuorum(lacking)}, and does not have that.` };
+  return {
+    approved: true,
+    reason: `${voters.length > 1 ? `${voters.length} people` : "A person"} approved this call.`,
+  };
+}
+
+function quorumsOf({ rule, otherRules = [] }: Verdict): Quorum[] {
+  const all = [rule, ...otherRules].flatMap((matched) => {
+    const { approvers, approvals: count = 1 } = matched ?? {};
+    return approvers || count > 1 ? [{ approvers, count }] : [];
+  });
+  return [...new Map(all.map((quorum) => [canonical(quorum), quorum])).values()];
 }
 
 function origins({ reason }: Verdict, destinations: readonly Destination[], untrusted: readonly Source[]): string {
@@ -79,11 +100,10 @@ export function showSources(sources: readonly Source[]): string[] {
   return [...latest].map(([what, source]) => showSource(source, sources.filter((s) => s.what === what).length - 1));
 }
 
-function answerFrom(decision: Decision): Answer {
-  if (decision.kind === "approved") return { approved: true, reason: "A person approved this call." };
-  if (decision.kind === "withdrawn") return { approved: false, reason: "The call was no longer wanted." };
-  if (decision.kind !== "denied") return { approved: false, reason: "Nobody approved this call in time." };
-  return { approved: false, reason: `A person denied this call${decision.note ? `: ${decision.note}` : "."}` };
+function whyNot(decision: Decision): string {
+  if (decision.kind === "withdrawn") return "The call was no longer wanted.";
+  if (decision.kind !== "denied") return "Nobody approved this call in time.";
+  return `A person denied this call${decision.note ? `: ${decision.note}` : "."}`;
 }
 
 export const NO_REPLY_RECORDED = "its process ended before a reply was recorded";

@@ -5,6 +5,7 @@ import type { Labels } from "../core/labels.ts";
 import type { DriverId } from "../core/run.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Journal } from "./journal.ts";
+import type { SharedBudget } from "./purse.ts";
 import type { Quotas } from "./quota.ts";
 import type { Rule } from "./rules.ts";
 import type { Slots } from "./slots.ts";
@@ -15,6 +16,7 @@ export interface Grants {
   /** The policies of then and, where they differ, of now. A call must get past each. */
   rules: { atStart: readonly Rule[]; now: readonly Rule[] };
   limits: Limits;
+  budgets: readonly SharedBudget[];
   approvalTtlMs: number;
   onAsk: "wait" | "deny";
   /** Every act is recorded and not made. */

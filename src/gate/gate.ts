@@ -53,7 +53,7 @@ export class Gate {
   }
 
   /** Waits for an answer or a signal. Resolves to nothing if none came in time, or the run may not ask. */
-  async wait(scope: Scope, at: string, request: NewWait): Promise<{ value: Json } | undefined> {
+  async wait(scope: Scope, at: string, request: NewWait): Promise<{ value: Json; untrusted?: true } | undefined> {
     const { journal, grants, redactor } = this.#context;
     const { kind, reason, schema, principal } = request;
     scope.signal?.throwIfAborted();
@@ -67,7 +67,7 @@ export class Gate {
       const decision = await journal.wait(at, kind, describe, scope.signal);
       if (decision.kind === "signalled")
         return { value: journal.history.signals.get(decision.signal)?.payload ?? null };
-      return decision.kind === "answered" ? { value: decision.value } : null;
+      return decision.kind === "answered" ? { value: decision.value, untrusted: decision.untrusted } : null;
     });
     if (!found) scope.signal?.throwIfAborted();
     return found ?? undefined;

@@ -44,14 +44,18 @@ export class Quotas {
       return { action: "deny", reason: messageOf(error) };
     }
     if (claims.length === 0) return verdict;
-    const short = await this.#orAbort(this.#ledger.shortfall(at, isHeld ? this.#rehearse(claims) : claims));
+    const short = await this.shortfall(at, isHeld ? this.#rehearse(claims) : claims);
     if (!short) return { ...verdict, claims };
     const reason = verdict.action === "ask" ? `${explain(short)} ${verdict.reason}` : explain(short);
     return { ...verdict, action: "ask", reason, isOnceOnly: true, claims };
   }
 
+  shortfall<B extends Bound>(at: string, bounds: readonly B[]): Promise<Shortfall<B> | undefined> {
+    return this.#orAbort(this.#ledger.shortfall(at, bounds));
+  }
+
   /** Calls `record`, which notes the intent, only if there is room; and nobody else can take that room first. */
-  async take(at: string, claims: readonly Claim[], record: () => void): Promise<boolean> {
+  async take(at: string, claims: readonly Bound[], record: () => void): Promise<boolean> {
     const outcome = await this.#orAbort(this.#ledger.appendIfRoom(at, claims, record));
     if (typeof outcome !== "boolean") throw outcome.error;
     return outcome;
@@ -79,7 +83,7 @@ export class Quotas {
 }
 
 /** One for each account, however many quotas look at it. */
-export function chargesOf(claims: readonly Claim[] = []): Charge[] | undefined {
+export function chargesOf(claims: readonly Charge[] = []): Charge[] | undefined {
   const charges = new Map<string, Charge>();
   for (const { account, amount, keepMs } of claims) {
     charges.set(account, { account, amount, keepMs: Math.max(keepMs, charges.get(account)?.keepMs ?? 0) });

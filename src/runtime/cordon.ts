@@ -1,27 +1,27 @@
 import { resolve } from "node:path";
 import { loadConfig } from "../config/load.ts";
 import type { ConfigInput } from "../config/schema.ts";
-import { unlessAborted } from "../core/abort.ts";
 import type { Artifact } from "../core/artifact.ts";
 import { notable } from "../core/change.ts";
 import { CordonError } from "../core/errors.ts";
 import type { RunEvent, RunStarted } from "../core/events.ts";
-import { canonical, toJson } from "../core/json.ts";
-import type { Decision, Run, RunStatus } from "../core/run.ts";
+import { toJson } from "../core/json.ts";
+import type { Decision, Run } from "../core/run.ts";
+import type { RunFilter } from "../store/runs.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import type { Report } from "../workflow/check/report.ts";
 import { changesOf, tidyPaths, undoRun } from "./changes.ts";
+import { decide } from "./decisions.ts";
 import { DEFAULT_CONFIG } from "./defaults.ts";
-import { anothersRun, type Frozen, frozenOf, type Origin } from "./frozen.ts";
+import { anothersRun, type Frozen, type Origin } from "./frozen.ts";
 import { type GcOptions, type GcReport, gc } from "./gc.ts";
 import { Home } from "./home.ts";
-import { planRun, programFor } from "./program.ts";
+import { Launcher } from "./launcher.ts";
 import { Project } from "./project.ts";
 import type { CompensationPlan } from "./recovery/compensate.ts";
 import type { Replay } from "./recovery/replay.ts";
 import type { RetryOptions, RetryPlan } from "./recovery/retry.ts";
 import { checkOptions, type RunOptions } from "./request.ts";
-import { findIn } from "./roster.ts";
 import { sendSignal } from "./signals.ts";
 import { Worker, type WorkOptions } from "./worker.ts";
 
@@ -46,16 +46,12 @@ export interface FollowOptions<Plan> extends Pick<RunOptions, "signal"> {
   review?(plan: Plan): unknown;
 }
 
-interface Launched {
-  id: string;
-  settled: Promise<Run>;
-}
-
 /** Runs agents and workflows. A method that carries a run on resolves when that run ends or waits. */
 export class Cordon {
   readonly #home: Home;
   readonly #project: Project;
   readonly #origin: Origin;
+  readonly #launcher: Launcher;
   readonly #worker: Worker;
 
   /** @internal */
@@ -63,10 +59,8 @@ export class Cordon {
     this.#home = home;
     this.#project = project;
     this.#origin = origin;
-    this.#worker = new Worker(home, {
-      owns: async (id) => this.#takesUpUnasked(await home.store.runs.started(id)),
-      carryOn: (id) => this.#carryOn(id),
-    });
+    this.#launcher = new Launcher(home, project, origin);
+    this.#worker = new Worker(home, this.#launcher);
   }
 
   static async open({ config = DEFAULT_CONFIG, tools, home: directory, onEvent }: OpenOptions = {}): Promise<Cordon> {
@@ -84,12 +78,12 @@ export class Cordon {
   }
 
   async run(name: string, options: RunOptions = {}): Promise<Run> {
-    return (await this.#begin(name, options)).settled;
+    return (await this.#launcher.begin(name, options)).settled;
   }
 
   /** Resolves as soon as the run is on disk, and goes on driving it. */
   async start(name: string, options: RunOptions = {}): Promise<Run> {
-    const { id, settled } = await this.#begin(name, options);
+    const { id, settled } = await this.#launcher.begin(name, options);
     // It can only be the store that failed. The run is then left to be resumed.
     settled.catch((error: Error) => process.emitWarning(error));
     return this.get(id);
@@ -97,7 +91,7 @@ export class Cordon {
 
   /** @internal A run that only compacts a conversation, or offers its changes again. */
   async chore(name: string, chore: Frozen["chore"], options: RunOptions): Promise<Run> {
-    return (await this.#begin(name, options, chore)).settled;
+    return (await this.#launcher.begin(name, options, { chore })).settled;
   }
 
   /** What `cordon check` finds in one agent or workflow, or in all. Nothing is run. */
@@ -111,13 +105,13 @@ export class Cordon {
   }
 
   /** Newest first. */
-  list(filter: { limit?: number; status?: RunStatus } = {}): Promise<Run[]> {
+  list(filter: RunFilter = {}): Promise<Run[]> {
     return this.#home.store.runs.list(filter);
   }
 
   /** A run's events from the first, or from `after` a `seq`, then live, until it ends or waits. */
   events(id: string, { after = 0 }: { after?: number } = {}): AsyncIterableIterator<RunEvent> {
-    return this.#home.events(id, after);
+    return this.#home.events(id, { after });
   }
 
   /**
@@ -143,7 +137,7 @@ export class Cordon {
   async signal(id: string, name: string, payload: unknown = null, { principal }: DecisionOptions = {}): Promise<Run> {
     await this.#project.learnSecrets();
     await sendSignal(this.#home, id, { name, payload, by: principal });
-    return this.#carryOn(id);
+    return this.#launcher.carryOn(id);
   }
 
   /** Settles an uncertain act. One that was not applied is sent again; one that was gives `result` to the agent. */
@@ -155,7 +149,7 @@ export class Cordon {
   }
 
   resume(id: string): Promise<Run> {
-    return this.#carryOn(id, true);
+    return this.#launcher.carryOn(id, true);
   }
 
   /** Runs a run's code again over its journal, with no outside call, and says whether it comes out the same. */
@@ -220,93 +214,19 @@ export class Cordon {
     await this.#project.close();
   }
 
-  async #begin(name: string, options: RunOptions, chore?: Frozen["chore"]): Promise<Launched> {
-    checkOptions(options);
-    const { conversation, idempotencyKey } = options;
-    return this.#launch(async () => {
-      const started = await planRun(this.#project, this.#origin, name, options, chore);
-      if (!conversation) return started;
-      // A request that is made again is given its run, and is not a further message.
-      if (await this.#home.store.runs.hasBegun(started.principal, idempotencyKey)) return { ...started, conversation };
-      return (await import("./conversations.ts")).placed(this.#home, started, conversation);
-    }, options);
-  }
-
-  async #launch(plan: () => Promise<RunStarted>, { signal, idempotencyKey }: RunOptions): Promise<Launched> {
-    signal?.throwIfAborted();
-    const planning = plan().then(async (started) => ({
-      started,
-      program: await programFor(this.#home, this.#project, started),
-    }));
-    const { started, program } = await (signal ? unlessAborted(signal, planning) : planning);
-    const { id, driving } = await this.#home.begin(started, program, idempotencyKey);
-    if (!driving && started.follows)
-      throw new CordonError("conflict", `${id} has just taken ${started.follows} further.`);
-    if (!driving && requestOf(await this.#home.store.runs.started(id)) !== requestOf(started)) {
-      throw new CordonError("conflict", `That idempotency key began ${id}, with a different request.`);
-    }
-    const cancel = (): void => void this.#home.cancel(id, started.principal).catch(() => undefined);
-    if (signal?.aborted) cancel();
-    signal?.addEventListener("abort", cancel);
-    const settled = Promise.resolve(driving).then(() => this.#carryOn(id));
-    return { id, settled: settled.finally(() => signal?.removeEventListener("abort", cancel)) };
-  }
-
   async #follow<Plan>(
     id: string,
     { review, signal }: FollowOptions<Plan>,
     prepare: () => Promise<{ started: RunStarted; plan: Plan }>,
   ): Promise<Run> {
-    if (!this.#isOwn(await this.#home.store.runs.started(id))) throw anothersRun(id);
+    if (!this.#launcher.isOwn(await this.#home.store.runs.started(id))) throw anothersRun(id);
     const { started, plan } = await prepare();
     if ((await review?.(plan)) === false) return this.get(id);
-    return (await this.#launch(async () => started, { signal })).settled;
+    return (await this.#launcher.launch(async () => started, { signal })).settled;
   }
 
   async #decide(id: string, decision: Decision, { principal }: DecisionOptions): Promise<Run> {
     await this.#project.learnSecrets();
-    return this.#carryOn(await this.#home.decide(id, decision, principal));
+    return this.#launcher.carryOn(await decide(this.#home, id, decision, principal));
   }
-
-  /** Another's run is left to its owner, who has the tools and the configuration for it. */
-  async #carryOn(id: string, force = false): Promise<Run> {
-    const started = await this.#home.store.runs.started(id);
-    if (!this.#isOwn(started)) return this.get(id);
-    return this.#home.settle(id, () => programFor(this.#home, this.#project, started), force);
-  }
-
-  #isOwn(started: RunStarted): boolean {
-    const { origin } = frozenOf(started);
-    if (this.#origin.owner === "cli") return origin.owner === "cli";
-    // A configuration that is an object has no name, so the agent's must do to tell one program from another.
-    if (!origin.config)
-      return !this.#origin.config && origin.owner === "library" && !!findIn(this.#project.config, started.name);
-    return origin.config === this.#origin.config;
-  }
-
-  /** Two programs that share a home may both have an `assistant`, and one must not run the other's approved call. */
-  #takesUpUnasked(started: RunStarted): boolean {
-    const frozen = frozenOf(started);
-    const { origin } = frozen;
-    if (origin.owner === "cli") return this.#isOwn(started) && origin.config === this.#origin.config;
-    const isSameAgent =
-      canonical(findIn(frozen, started.name)) === canonical(findIn(this.#project.config, started.name));
-    const isSameProgram = origin.program !== undefined && origin.program === this.#origin.program;
-    return this.#isOwn(started) && (origin.config !== undefined || isSameProgram || isSameAgent);
-  }
-}
-
-function requestOf(started: RunStarted): string {
-  const { name, prompt, inputs, untrusted, conversation, attachments = [] } = started;
-  const { origin, isDryRun } = frozenOf(started);
-  return canonical([
-    name,
-    prompt,
-    inputs,
-    untrusted,
-    conversation,
-    attachments.map(({ file }) => file.id),
-    origin.config,
-    isDryRun,
-  ]);
 }

@@ -1,3 +1,4 @@
+import { onAbort, unlessAborted } from "../core/abort.ts";
 import { showDuration } from "../core/duration.ts";
 import { CordonError } from "../core/errors.ts";
 import type { WaitOpened } from "../core/events.ts";
@@ -20,6 +21,8 @@ import { frozenOf } from "./frozen.ts";
 /** A run's code, and what it is allowed. */
 export interface Program {
   grants: Grants;
+  /** Aborts when its configuration has been replaced. */
+  retired: AbortSignal;
   run(gate: Gate): Promise<Json>;
   /** Resolves once nothing that `run` began is still at work, so that the next driver finds all at rest. */
   close(hasEnded: boolean): Promise<void>;
@@ -41,22 +44,21 @@ const STOP_REASON = "All runs in this home are stopped. Run `cordon stop --relea
 
 /** One stint of driving a run: from taking its lease until it ends, or every branch of it waits. */
 export class Driver {
-  readonly run: string;
   readonly #redactor: Redactor;
   readonly #lease: Lease;
   readonly #journal: Journal;
   readonly #feed: Feed;
   readonly #self: DriverId;
+  readonly #handingOver = new AbortController();
   #checking: Promise<void> = Promise.resolve();
 
   constructor(lease: Lease, feed: Feed, self: DriverId, redactor: Redactor) {
-    this.run = lease.id;
     this.#redactor = redactor;
     this.#lease = lease;
     this.#feed = feed;
     this.#self = self;
     this.#journal = new Journal(lease, {
-      committed: (event) => feed.isHeard(lease.id) && feed.publish({ ...event, run: lease.id }),
+      committed: (event) => feed.committed(lease.id, event),
       news: () => this.#checkIn(),
     });
   }
@@ -65,12 +67,13 @@ export class Driver {
   async drive(program: Program | undefined, isNew: boolean): Promise<void> {
     const journal = this.#journal;
     const heartbeat = setInterval(() => this.#checkIn(), CHECK_IN_MS);
+    const stopListening = onAbort(program?.retired, () => this.handOver());
     try {
       if (!isNew) {
         if (!journal.history.ended) journal.note({ type: "run.resumed", engine: VERSION });
         await this.#checkIn();
       }
-      const canRun = program && !journal.history.ended && !journal.signal.aborted;
+      const canRun = program && !journal.history.ended && !journal.isClosed;
       const ending = canRun ? await this.#execute(program) : undefined;
       journal.close();
       await program?.close(ending !== undefined);
@@ -85,7 +88,14 @@ export class Driver {
       throw error;
     } finally {
       clearInterval(heartbeat);
+      stopListening();
     }
+  }
+
+  /** No further call starts. Once those in flight have finished, the run is left due, for the next driver. */
+  handOver(): void {
+    this.#handingOver.abort();
+    this.#journal.close();
   }
 
   interrupt(kind: Interruption["kind"]): void {
@@ -118,8 +128,10 @@ export class Driver {
     if (timeLeft <= 0) outOfTime();
     const timer = setTimeout(outOfTime, Math.max(0, timeLeft));
     try {
-      const finished = endingOf(run(gate), redactor).then((end) => (end.error && signal.aborted ? undefined : end));
-      const ending = await journal.unlessAborted(Promise.race([finished, scheduler.blocked()])).catch(() => undefined);
+      const finished = endingOf(run(gate), redactor).then((end) => (end.error && journal.isClosed ? undefined : end));
+      const ending = await unlessAborted(journal.closed, Promise.race([finished, scheduler.blocked()])).catch(
+        () => undefined,
+      );
       // Calls in flight are let finish, so that a failure in one branch does not make another's act uncertain.
       journal.close();
       await scheduler.drained();
@@ -144,7 +156,7 @@ export class Driver {
     }
     await journal.flush();
 
-    const isHalfDone = interruption !== undefined || !hasRun;
+    const isHalfDone = interruption !== undefined || !hasRun || this.#handingOver.signal.aborted;
     const status: RunStatus = history.ended?.status ?? (isHalfDone && interruption !== "stop" ? "running" : "waiting");
     await this.#lease.release(status, history.ended ? undefined : isHalfDone ? Date.now() : this.#nextExpiry());
   }

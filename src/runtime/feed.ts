@@ -1,12 +1,14 @@
-import type { RunEvent } from "../core/events.ts";
+import type { Recorded, RunEvent } from "../core/events.ts";
 
 export type Listener = (event: RunEvent) => void;
+type Observer = (run: string, event: Readonly<Recorded>) => void;
 
 const ALL_RUNS = "*";
 
 /** Passes events from the runs that this process drives to whoever is listening in it. */
 export class Feed {
   readonly #listeners = new Map<string, Set<Listener>>();
+  readonly #observers = new Set<Observer>();
 
   /** Returns the way to stop listening. */
   listen(listener: Listener, run: string = ALL_RUNS): () => void {
@@ -17,20 +19,33 @@ export class Feed {
     };
   }
 
+  /** For Cordon's own observers, which change nothing. They are given no text, so no reply is streamed for them. */
+  observe(observer: Observer): () => void {
+    this.#observers.add(observer);
+    return () => void this.#observers.delete(observer);
+  }
+
+  committed(run: string, event: Recorded): void {
+    for (const observer of this.#observers) unfailing(() => observer(run, event));
+    if (this.isHeard(run)) this.publish({ ...event, run });
+  }
+
   isHeard(run: string): boolean {
     return this.#listeners.has(run) || this.#listeners.has(ALL_RUNS);
   }
 
   publish(event: RunEvent): void {
     for (const run of [event.run, ALL_RUNS]) {
-      for (const listener of this.#listeners.get(run) ?? []) {
-        try {
-          // A copy, so that a listener cannot alter the arguments of a call that has been judged.
-          listener(structuredClone(event));
-        } catch (error) {
-          process.emitWarning(error as Error);
-        }
-      }
+      // A copy, so that a listener cannot alter the arguments of a call that has been judged.
+      for (const listener of this.#listeners.get(run) ?? []) unfailing(() => listener(structuredClone(event)));
     }
+  }
+}
+
+function unfailing(tell: () => void): void {
+  try {
+    tell();
+  } catch (error) {
+    process.emitWarning(error as Error);
   }
 }

@@ -1,15 +1,28 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../core/events.ts";
-import type { Runs } from "../store/runs.ts";
+import { hasEnded } from "../core/run.ts";
+import type { Runs, Standing } from "../store/runs.ts";
 import type { Feed } from "./feed.ts";
 
 export const POLL_MS = 50;
+const POLL_AT_REST_MS = 500;
 
-/**
- * A run's journal after event number `after`, then whatever happens to it, until nobody is driving it.
- * The store is the source of events; the feed adds a model's text, and says when to look again.
- */
-export function follow(runs: Runs, feed: Feed, run: string, after: number): AsyncIterableIterator<RunEvent> {
+/** When there is nothing more to wait for. */
+const UNTIL = {
+  undriven: ({ driven }: Standing): boolean => !driven,
+  waiting: ({ driven, due }: Standing): boolean => !driven && !due,
+  end: ({ driven, status }: Standing): boolean => !driven && hasEnded(status),
+};
+
+export interface FollowOptions {
+  /** The number of the last event that is not wanted. */
+  after?: number;
+  until?: keyof typeof UNTIL;
+  signal?: AbortSignal;
+}
+
+/** The store is the source of a run's events. The feed adds a model's text, and says when to look again. */
+export function follow(runs: Runs, feed: Feed, run: string, options: FollowOptions): AsyncIterableIterator<RunEvent> {
+  const { after = 0, until = "undriven", signal } = options;
   const heard: RunEvent[] = [];
   let notify: (() => void) | undefined;
   // Listening starts now and not at the first `next()`, so that no text is missed in between.
@@ -17,12 +30,14 @@ export function follow(runs: Runs, feed: Feed, run: string, after: number): Asyn
     heard.push(event);
     notify?.();
   }, run);
+  signal?.addEventListener("abort", stop);
 
   async function* events(): AsyncGenerator<RunEvent> {
     try {
-      for (let seq = after, isDriven = true; isDriven; ) {
-        isDriven = (await runs.standing(run)).driven;
-        for (const event of await runs.events(run, seq)) {
+      for (let seq = after, isOver = false; !isOver && !signal?.aborted; ) {
+        const standing = await runs.standing(run);
+        isOver = UNTIL[until](standing);
+        for (const event of standing.seq > seq ? await runs.events(run, seq) : []) {
           if (event.type === "model.result") yield* takeText(heard, (at) => at === event.at);
           seq = event.seq;
           yield { ...event, run };
@@ -30,11 +45,11 @@ export function follow(runs: Runs, feed: Feed, run: string, after: number): Asyn
         // Text belongs after its intent, which is on disk before the first of it is written.
         if (!heard.some((event) => event.type !== "text" && event.seq > seq)) yield* takeText(heard, () => true);
         heard.splice(0, heard.length, ...heard.filter((event) => event.type === "text" || event.seq > seq));
-        if (!isDriven || heard.length > 0) continue;
-        const woken = new Promise<void>((resolve) => {
+        if (isOver || heard.length > 0) continue;
+        await new Promise<void>((resolve) => {
           notify = resolve;
+          setTimeout(resolve, standing.driven || standing.due ? POLL_MS : POLL_AT_REST_MS);
         });
-        await Promise.race([sleep(POLL_MS), woken]);
       }
     } finally {
       stop();

@@ -4,13 +4,14 @@ import { CordonError } from "../core/errors.ts";
 import type { RunStarted } from "../core/events.ts";
 import type { Labels } from "../core/labels.ts";
 import type { Legacy } from "../gate/inheritance.ts";
+import type { SharedBudget } from "../gate/purse.ts";
 import type { Undos } from "../workflow/undo.ts";
 import type { ChangeRules } from "../workspace/changes.ts";
 import type { ViewOptions } from "../workspace/view.ts";
 
 /** Who carries a run on after a decision, and with which configuration. */
 export interface Origin {
-  owner: "cli" | "library";
+  owner: "cli" | "library" | "server";
   /** Absent for a configuration that is an object, and for the built-in one. */
   config?: string;
   /** The script that a library caller's process was started with. */
@@ -48,6 +49,7 @@ export interface Frozen {
   model?: string;
   policies: Policy[];
   limits: Limits;
+  budgets: SharedBudget[];
   approvalTtlMs: number;
   /** Null is for ever. */
   retentionMs: number | null;
@@ -68,5 +70,8 @@ export function frozenOf(started: RunStarted): Frozen {
 }
 
 export function anothersRun(id: string): CordonError {
-  return new CordonError("usage", `${id} belongs to the program that started it, which has the tools for it.`);
+  return new CordonError(
+    "usage",
+    `${id} belongs to the program or server that started it, which has the tools for it.`,
+  );
 }

@@ -11,6 +11,7 @@ import { compileRules } from "../gate/rules.ts";
 import { linkOf, type ModelChain } from "../models/fallback.ts";
 import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
+import { budgetsOf } from "./budgets.ts";
 import { codeOf, type Equipment } from "./code.ts";
 import type { Program } from "./driver.ts";
 import { localUser } from "./environment.ts";
@@ -21,19 +22,23 @@ import { checkRequest, type RunOptions } from "./request.ts";
 import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
 import { openView, takeOverView } from "./staging.ts";
 
+/** What only Cordon itself can say of a run. `budgets` come on top of the configuration's. */
+export type Occasion = Partial<Pick<Frozen, "chore" | "budgets"> & Pick<RunStarted, "via">>;
+
 export async function planRun(
   project: Project,
   origin: Origin,
   name: string,
   options: RunOptions,
-  chore?: Frozen["chore"],
+  { chore, via, budgets = [] }: Occasion = {},
 ): Promise<RunStarted> {
   const frozen = await freeze(project, origin, name, options);
+  frozen.budgets.push(...budgets);
   const { principal = localUser() } = options;
   const request = chore
     ? { name, principal, prompt: "", inputs: {}, untrusted: { prompt: false, inputs: [] } }
     : await checkRequest(name, project.entry(name), options, project.secrets.redactor);
-  return { type: "run.started", engine: VERSION, ...request, frozen: toJson({ ...frozen, chore }) };
+  return { type: "run.started", engine: VERSION, ...request, via, frozen: toJson({ ...frozen, chore }) };
 }
 
 export async function freeze(project: Project, origin: Origin, name: string, options: RunOptions): Promise<Frozen> {
@@ -58,6 +63,10 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
     model: options.model,
     policies: config.policies,
     limits: config.limits,
+    budgets: budgetsOf(config.budgets, {
+      principal: options.principal ?? localUser(),
+      conversation: options.conversation,
+    }),
     approvalTtlMs: config.approval_ttl,
     retentionMs: config.retention,
     onAsk: options.onAsk ?? "wait",
@@ -81,7 +90,7 @@ export async function programFor(home: Home, project: Project, started: RunStart
   const [code, models, grants] = await Promise.all([
     codeOf(started),
     modelsFor(project, frozen),
-    grantsFor(project, frozen),
+    grantsFor(project, started),
   ]);
 
   const inheritance = frozen.retry && (await (await import("./recovery/inherit.ts")).inheritanceOf(home, frozen.retry));
@@ -89,9 +98,12 @@ export async function programFor(home: Home, project: Project, started: RunStart
   const earlier = frozen.past && (await (await import("./conversations.ts")).earlierOf(home, started));
 
   let services: ToolServices | undefined;
+  let release: (() => void) | undefined;
   return {
     grants,
+    retired: project.retired,
     run(gate) {
+      release = project.hold();
       takeOverView(gate.run, started);
       const view = openView(gate.run, started, project.hide());
       const equip = (runChild: RunChild): Equipment => {
@@ -105,6 +117,7 @@ export async function programFor(home: Home, project: Project, started: RunStart
       // A conversation's next run has a use for what only further commands need.
       await view?.exclusive(() => view.stage.sweep(hasEnded && !view.conversation)).catch(() => undefined);
       shell?.close();
+      release?.();
     },
   };
 }
@@ -137,11 +150,15 @@ async function modelsFor(project: Project, { models }: Frozen): Promise<Map<stri
   return new Map(await Promise.all(chains));
 }
 
-async function grantsFor({ config, rules }: Project, frozen: Frozen): Promise<Grants> {
+async function grantsFor({ config, rules }: Project, started: RunStarted): Promise<Grants> {
+  const frozen = frozenOf(started);
   const isUnchanged = canonical(frozen.policies) === canonical(config.policies);
   return {
     rules: { now: rules, atStart: isUnchanged ? rules : await compileRules(frozen.policies) },
     limits: stricterLimits(frozen.limits, config.limits),
+    budgets: [
+      ...new Map([...frozen.budgets, ...budgetsOf(config.budgets, started)].map((it) => [canonical(it), it])).values(),
+    ],
     approvalTtlMs: Math.min(frozen.approvalTtlMs, config.approval_ttl),
     onAsk: frozen.onAsk,
     isDryRun: frozen.isDryRun,

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { refuse } from "../config/document.ts";
@@ -62,6 +63,8 @@ export class Project {
   readonly #outside: Outside;
   readonly #models = new Map<string, Promise<Model>>();
   readonly #checks = new Map<string, Promise<void>>();
+  readonly #retiring = new AbortController();
+  #holders = 0;
   #sandbox: Promise<Sandbox> | undefined;
 
   private constructor(loaded: LoadedConfig, rules: readonly Rule[], options: ProjectOptions) {
@@ -71,6 +74,7 @@ export class Project {
     this.config = loaded.config;
     this.options = options;
     this.rules = rules;
+    setMaxListeners(0, this.#retiring.signal);
     this.toolPatterns = toolPatterns(loaded.config);
     const command = (argv: readonly string[]): Promise<string> => runOperatorCommand(argv, loaded.directory, env);
     this.secrets = new Secrets({ env, vault: async (name) => store().vault.get(name), command }, redactor);
@@ -160,7 +164,8 @@ export class Project {
 
   /** What no tool and no sandbox may see, wherever it lies. */
   hiddenPaths(): string[] {
-    return [...this.options.hidden, ...allSecrets(this.config).flatMap(({ file }) => file ?? [])];
+    const secrets = allSecrets(this.config).map(({ file }) => file);
+    return [...this.options.hidden, ...secrets, this.config.server.tls?.key].filter((path) => path !== undefined);
   }
 
   /** Teaches the redactor the secrets that a run may come across without using them. */
@@ -208,6 +213,24 @@ export class Project {
       ...this.#outside,
       redactor: this.options.redactor,
     };
+  }
+
+  get retired(): AbortSignal {
+    return this.#retiring.signal;
+  }
+
+  /** Keeps it open though it is retired. Returns the way to let go. */
+  hold(): () => void {
+    this.#holders++;
+    return () => {
+      if (--this.#holders === 0 && this.retired.aborted) this.retire();
+    };
+  }
+
+  /** Another has taken its place. Its runs are handed over, and it closes when the last has let go. */
+  retire(): void {
+    this.#retiring.abort();
+    if (this.#holders === 0) this.close().catch((error: Error) => process.emitWarning(error));
   }
 
   async close(): Promise<void> {

@@ -8,7 +8,7 @@ export interface WorkOptions {
 }
 
 interface Owner {
-  owns(run: string): Promise<boolean>;
+  takesUpUnasked(run: string): Promise<boolean>;
   carryOn(run: string): Promise<unknown>;
 }
 
@@ -21,6 +21,7 @@ export class Worker {
   readonly #owner: Owner;
   readonly #stopped = new AbortController();
   readonly #busy = new Map<string, Promise<unknown>>();
+  readonly #notBefore = new Map<string, number>();
 
   constructor(home: Home, owner: Owner) {
     this.#home = home;
@@ -29,21 +30,24 @@ export class Worker {
 
   async work({ signal, once = false }: WorkOptions): Promise<void> {
     const ended = signal ? AbortSignal.any([signal, this.#stopped.signal]) : this.#stopped.signal;
-    const notBefore = new Map<string, number>();
     while (!ended.aborted) {
-      const { store } = this.#home;
-      for (const run of (await store.isStopped()) ? [] : await store.runs.due()) {
-        if (this.#busy.has(run) || (notBefore.get(run) ?? 0) > Date.now()) continue;
-        const attempt = this.#attempt(run).then((until) => until && notBefore.set(run, until));
-        this.#busy.set(
-          run,
-          attempt.finally(() => this.#busy.delete(run)),
-        );
-      }
+      for (const run of await this.#home.due()) this.take(run);
       if (once) break;
       await sleep(LOOK_EVERY_MS, undefined, { signal: ended }).catch(() => undefined);
     }
     await Promise.all(this.#busy.values());
+  }
+
+  /** For a run that is known to be due. */
+  take(run: string): void {
+    if (this.#busy.has(run) || (this.#notBefore.get(run) ?? 0) > Date.now()) return;
+    const attempt = this.#attempt(run).then((until) =>
+      until ? this.#notBefore.set(run, until) : this.#notBefore.delete(run),
+    );
+    this.#busy.set(
+      run,
+      attempt.finally(() => this.#busy.delete(run)),
+    );
   }
 
   stop(): void {
@@ -53,7 +57,7 @@ export class Worker {
   /** Resolves to the time before which this run is not worth another look, if there is one. */
   async #attempt(run: string): Promise<number | undefined> {
     try {
-      if (!(await this.#owner.owns(run))) return Infinity;
+      if (!(await this.#owner.takesUpUnasked(run))) return Infinity;
       await this.#owner.carryOn(run);
       return undefined;
     } catch (error) {

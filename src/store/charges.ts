@@ -61,6 +61,14 @@ export async function charge(sql: Sql, payer: Payer, charges: readonly Charge[],
   }
 }
 
+/** Puts what a call came to in the place of the most that it could have. */
+export async function settle(sql: Sql, { run, at }: Payer, charges: readonly Charge[]): Promise<void> {
+  for (const { account, amount } of charges) {
+    const statement = "UPDATE charges SET amount = ? WHERE run = ? AND call = ? AND account = ?";
+    await sql.run(statement, amount, run, digestOf(at), account);
+  }
+}
+
 /** The latest intent came to nothing. The charge stays if an earlier one may have taken effect. */
 export async function unsend(sql: Sql, { run, at }: Payer): Promise<void> {
   await sql.run("UPDATE charges SET sends = sends - 1 WHERE run = ? AND call = ?", run, digestOf(at));

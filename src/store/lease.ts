@@ -3,13 +3,14 @@ import { CordonError } from "../core/errors.ts";
 import type { Event, Recorded, WaitOpened } from "../core/events.ts";
 import type { RunStatus, Usage } from "../core/run.ts";
 import { type Entry, type EventRow, entryOf, type Tip, tipOf } from "./chain.ts";
-import { type Bound, charge, type Payer, refund, type Shortfall, shortfall, unsend } from "./charges.ts";
+import { type Bound, charge, type Payer, refund, type Shortfall, settle, shortfall, unsend } from "./charges.ts";
 import type { Database, Sql } from "./database.ts";
 import { isStopped, recordInHome } from "./home-chain.ts";
 import { type Mail, readInbox } from "./inbox.ts";
 import type { Keyring } from "./keyring.ts";
 import { pack } from "./packing.ts";
 import type { StoredRun } from "./run-row.ts";
+import { addWait } from "./waits.ts";
 
 export const LEASE_MS = 15_000;
 
@@ -169,10 +170,14 @@ export class Lease {
   async #index(sql: Sql, { event, time }: Appended, seq: number, hash: Buffer): Promise<void> {
     if (event.type === "tool.intent" && event.charges) {
       await charge(sql, this.#payer(event.at), event.charges, time);
+    } else if (event.type === "model.intent" && event.charges) {
+      await charge(sql, this.#payerOfModel(event.at), event.charges, time);
+    } else if (event.type === "model.result" && event.charges) {
+      await settle(sql, this.#payerOfModel(event.at), event.charges);
     } else if (event.type === "tool.unsent" && event.wasCharged) {
       await unsend(sql, this.#payer(event.at));
     } else if (event.type === "wait.opened") {
-      await sql.run("INSERT INTO waits (id, run, seq) VALUES (?, ?, ?)", event.wait.id, this.id, seq);
+      await addWait(sql, this.id, seq, event.wait);
     } else if (event.type === "wait.closed") {
       const wait = await sql.get<{ seq: number }>("DELETE FROM waits WHERE id = ? RETURNING seq", event.id);
       if (wait && event.decision.kind === "not-applied") {
@@ -194,6 +199,11 @@ export class Lease {
 
   #payer(at: string): Payer {
     return { run: this.id, principal: this.#run.row.principal, at };
+  }
+
+  /** A model call that another driver sends again is paid for again. */
+  #payerOfModel(at: string): Payer {
+    return this.#payer(`${at} ${this.#run.row.epoch}`);
   }
 
   /** `work` returns nothing when it finds that the epoch has moved on. */

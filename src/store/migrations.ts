@@ -49,6 +49,8 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX runs_due ON runs (wake_at) WHERE wake_at IS NOT NULL;
   CREATE INDEX runs_of_conversation ON runs (principal, conversation, number) WHERE conversation IS NOT NULL;
+  CREATE INDEX runs_of_principal ON runs (principal, number);
+  CREATE INDEX runs_by_status ON runs (status, number);
   CREATE INDEX runs_driven ON runs (id) WHERE driver IS NOT NULL;
 
   -- The data key of each run that is not erased. They are kept apart from rows that change with every commit.
@@ -65,11 +67,14 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (run, address)
   );
 
-  -- Open waits, each pointing at the event that opened it.
+  -- Open waits, each pointing at the event that opened it. Those who have approved one so far are sealed in its voters.
   CREATE TABLE waits (
-    id  TEXT PRIMARY KEY,
-    run TEXT NOT NULL,
-    seq INTEGER NOT NULL
+    id            TEXT PRIMARY KEY,
+    run           TEXT NOT NULL,
+    seq           INTEGER NOT NULL,
+    kind          TEXT NOT NULL,
+    names_someone INTEGER NOT NULL,
+    voters        BLOB
   );
   CREATE INDEX waits_of_run ON waits (run);
 
@@ -130,7 +135,7 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (run, call)
   ) WITHOUT ROWID;
 
-  -- The operator's own records, encrypted: vault secrets and trusted configurations.
+  -- The operator's own records, encrypted: vault secrets, trusted configurations and tokens.
   CREATE TABLE records (
     kind    TEXT NOT NULL,
     name    TEXT NOT NULL,

@@ -11,6 +11,7 @@ import { wrappedRunKey } from "./run-keys.ts";
 
 export interface RunRow extends Head {
   id: string;
+  number: number;
   name: string;
   principal: string;
   follows: string | null;
@@ -35,8 +36,12 @@ export function isDriven({ driver, lease_until }: RunRow, isGone: IsGone): boole
 
 export async function findRow(sql: Sql, id: string): Promise<RunRow> {
   const row = await sql.get<RunRow>("SELECT * FROM runs WHERE id = ?", id);
-  if (!row) throw new CordonError("not_found", `There is no run "${id}". \`cordon runs\` lists them.`);
+  if (!row) throw noSuchRun(id);
   return row;
+}
+
+export function noSuchRun(id: string): CordonError {
+  return new CordonError("not_found", `There is no run "${id}". \`cordon runs\` lists them.`);
 }
 
 export function erasedError({ id, erased_at }: RunRow): CordonError {

@@ -1,6 +1,6 @@
 import type { Artifact } from "../core/artifact.ts";
 import { CordonError } from "../core/errors.ts";
-import type { Recorded, RunEnded, RunStarted, WaitOpened } from "../core/events.ts";
+import type { Recorded, RunEnded, RunStarted } from "../core/events.ts";
 import { newId } from "../core/ids.ts";
 import { digestOf } from "../core/json.ts";
 import { type DriverId, hasEnded, type Run, type RunStatus, type Usage } from "../core/run.ts";
@@ -14,11 +14,21 @@ import { LEASE_MS, Lease } from "./lease.ts";
 import { pack } from "./packing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
+import { waitsOf } from "./waits.ts";
 
 const NO_USAGE: Usage = { turns: 0, tool_calls: 0, tokens: 0, cost_usd: 0 };
 
+export interface RunFilter extends Partial<Pick<Run, "status" | "name" | "principal" | "conversation">> {
+  limit?: number;
+  /** The id of the last run of the page before. */
+  before?: string;
+}
+
 export interface Standing {
+  principal: string;
   status: RunStatus;
+  /** The number of its last event. */
+  seq: number;
   /** Someone holds the lease, and is not known to be dead. */
   driven: boolean;
   /** It needs a driver now: it has mail, a timer has run out, or it was left half done. */
@@ -38,7 +48,7 @@ export class Runs {
 
   /** Starts a journal and leases it to `driver`; or gives the id of the run that has its key, or its forerunner. */
   async create(started: RunStarted, driver: DriverId, idempotencyKey?: string): Promise<Lease | string> {
-    const { name, principal, follows = null, conversation = null } = started;
+    const { name, principal, via, follows = null, conversation = null } = started;
     const [id, key, now] = [newId("run"), newKey(), Date.now()];
     const requestKey = requestKeyOf(principal, idempotencyKey);
     const chain = this.#keys.chain(id);
@@ -58,7 +68,7 @@ export class Runs {
       const latest = conversation === null ? undefined : await latestIn(sql, principal, conversation);
       if (latest && latest.id !== follows)
         return new CordonError("conflict", `${latest.id} has just begun in that conversation.`);
-      const number = await recordInHome(sql, this.#keys, { type: "run.started", run: id, name, principal });
+      const number = await recordInHome(sql, this.#keys, { type: "run.started", run: id, name, principal, via });
       await chain.insert(sql, first);
       await sql.run(
         `INSERT INTO runs (id, number, name, principal, request_key, follows, conversation, created_at, status, usage,
@@ -102,11 +112,13 @@ export class Runs {
     return taken && new Lease(this.#database, this.#keys, new StoredRun(this.#keys, taken, run.key), events);
   }
 
-  /** The one run or open wait whose id starts with `prefix`. What matches nothing is returned as it is. */
-  async expand(prefix: string): Promise<string> {
-    const table = prefix.startsWith("run_") ? "runs" : "waits";
-    const statement = `SELECT id FROM ${table} WHERE id >= ? AND id < ? LIMIT 2`;
-    const rows = await this.#database.read((sql) => sql.all<{ id: string }>(statement, prefix, `${prefix}z`));
+  /** The one run or open wait, of anyone's or of one principal's, whose id starts with `prefix`; or else `prefix`. */
+  async expand(prefix: string, principal: string | null = null): Promise<string> {
+    const from = prefix.startsWith("run_") ? "runs AS it" : "waits AS it JOIN runs ON runs.id = it.run";
+    const statement = `SELECT it.id FROM ${from} WHERE it.id >= ? AND it.id < ? AND principal = COALESCE(?, principal) LIMIT 2`;
+    const rows = await this.#database.read((sql) =>
+      sql.all<{ id: string }>(statement, prefix, `${prefix}z`, principal),
+    );
     if (rows.length > 1) throw new CordonError("usage", `More than one id starts with "${prefix}". Give more of it.`);
     // An empty variable in a script must not pick out the only approval there is.
     return (/^[a-z]+_[\da-f]{4}/.test(prefix) && rows[0]?.id) || prefix;
@@ -116,11 +128,14 @@ export class Runs {
     return this.#database.read(async (sql) => this.#standing(await findRow(sql, id)));
   }
 
-  /** The runs that need a driver and have none. */
-  async due(): Promise<string[]> {
-    const statement = "SELECT * FROM runs WHERE wake_at <= ? UNION SELECT * FROM runs WHERE driver IS NOT NULL";
-    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, Date.now()));
-    return rows.filter((row) => !this.#standing(row).driven).map((row) => row.id);
+  /** The runs that need a driver and have none, those that have waited longest first. */
+  async due(self: DriverId): Promise<string[]> {
+    const columns = "SELECT id, driver, lease_until, wake_at FROM runs";
+    const statement = `${columns} WHERE wake_at <= ? AND driver IS NULL
+                       UNION ALL ${columns} WHERE driver IS NOT NULL AND (driver != ? OR lease_until <= ?) ORDER BY wake_at`;
+    const now = Date.now();
+    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, now, JSON.stringify(self), now));
+    return rows.filter((row) => !isDriven(row, this.#isGone)).map((row) => row.id);
   }
 
   get(id: string): Promise<Run> {
@@ -128,12 +143,16 @@ export class Runs {
   }
 
   /** Newest first. */
-  list(filter: { limit?: number; status?: RunStatus } = {}): Promise<Run[]> {
-    const { limit = Number.MAX_SAFE_INTEGER, status = null } = filter;
+  list({ limit = Number.MAX_SAFE_INTEGER, before, ...wanted }: RunFilter = {}): Promise<Run[]> {
+    const columns = (["status", "name", "principal", "conversation"] as const).filter(
+      (key) => wanted[key] !== undefined,
+    );
+    const statement = `SELECT * FROM runs WHERE ${columns.map((column) => `${column} = ? AND `).join("")}
+                       number < ? ORDER BY number DESC LIMIT ?`;
     return this.#database.read(async (sql) => {
-      const statement = "SELECT * FROM runs WHERE status = COALESCE(?, status) ORDER BY number DESC LIMIT ?";
+      const end = before === undefined ? Number.MAX_SAFE_INTEGER : (await findRow(sql, before)).number;
       const runs: Run[] = [];
-      for (const row of await sql.all<RunRow>(statement, status, limit)) {
+      for (const row of await sql.all<RunRow>(statement, ...columns.map((key) => wanted[key] as string), end, limit)) {
         runs.push(await this.#view(sql, row));
       }
       return runs;
@@ -192,13 +211,6 @@ export class Runs {
     return (await this.#database.read((sql) => sql.get<{ id: string }>(statement, id)))?.id;
   }
 
-  openWait(id: string): Promise<{ run: string; opened: WaitOpened } | undefined> {
-    return this.#database.read(async (sql) => {
-      const row = await sql.get<{ run: string; seq: number }>("SELECT run, seq FROM waits WHERE id = ?", id);
-      return row && { run: row.run, opened: await (await this.#find(sql, row.run)).event<WaitOpened>(sql, row.seq) };
-    });
-  }
-
   /** Returns false when the mail comes too late: its wait is already decided, or the run has ended. */
   async post(id: string, mail: Mail): Promise<boolean> {
     const run = await this.#database.read(async (sql) => this.#unlessErased(sql, await findRow(sql, id)));
@@ -221,21 +233,22 @@ export class Runs {
   }
 
   #standing(row: RunRow): Standing {
-    const { status, driver, wake_at } = row;
+    const { principal, status, driver, wake_at } = row;
     const [now, driven] = [Date.now(), isDriven(row, this.#isGone)];
-    return { status, driven, due: !driven && (driver !== null || (wake_at !== null && wake_at <= now)) };
+    return {
+      principal,
+      status,
+      seq: row.head_seq,
+      driven,
+      due: !driven && (driver !== null || (wake_at !== null && wake_at <= now)),
+    };
   }
 
   async #view(sql: Sql, row: RunRow): Promise<Run> {
-    const { id, name, status, end_seq, usage, created_at, erased_at, follows, conversation } = row;
+    const { id, name, principal, status, end_seq, usage, created_at, erased_at, follows, conversation } = row;
     const run = await this.#unlessErased(sql, row);
     const ended = end_seq === null ? undefined : await run?.event<RunEnded>(sql, end_seq);
-    const undecided = `SELECT seq FROM waits WHERE run = ?
-                       AND NOT EXISTS (SELECT 1 FROM inbox WHERE run = waits.run AND id = waits.id) ORDER BY seq`;
-    const waiting: Run["waiting"] = [];
-    for (const { seq } of await sql.all<{ seq: number }>(undecided, id)) {
-      if (run) waiting.push((await run.event<WaitOpened>(sql, seq)).wait);
-    }
+    const waiting = run ? await waitsOf(sql, run) : [];
     const [output, error] = [ended?.output ?? null, ended?.error ?? null];
     const started_at = new Date(created_at).toISOString();
     const more = {
@@ -244,7 +257,7 @@ export class Runs {
       ...(conversation && { conversation }),
       ...(ended?.held && { held: ended.held }),
     };
-    return { id, name, status, output, error, waiting, usage: JSON.parse(usage), started_at, ...more };
+    return { id, name, principal, status, output, error, waiting, usage: JSON.parse(usage), started_at, ...more };
   }
 }
 

@@ -16,7 +16,9 @@ import { reseal } from "./rotation.ts";
 import type { IsGone } from "./run-row.ts";
 import { Runs } from "./runs.ts";
 import { openSqlite } from "./sqlite.ts";
+import { Tokens } from "./tokens.ts";
 import { type Verification, verifyChains } from "./verify.ts";
+import { Waits } from "./waits.ts";
 
 const FILE = "cordon.db";
 
@@ -32,6 +34,8 @@ export class Store {
   /** The same for a home and its copies, and for no other. */
   readonly id: string;
   readonly runs: Runs;
+  readonly waits: Waits;
+  readonly tokens: Tokens;
   readonly eraser: Eraser;
   readonly memory: Memory;
   readonly curator: Curator;
@@ -48,6 +52,8 @@ export class Store {
     this.#options = options;
     this.id = keys.homeId;
     this.runs = new Runs(database, keys, options.isGone);
+    this.waits = new Waits(database, keys);
+    this.tokens = new Tokens(new Records(database, keys, "token"));
     this.eraser = new Eraser(database, keys, options.isGone);
     this.memory = new Memory(database, keys);
     this.curator = new Curator(database, keys);

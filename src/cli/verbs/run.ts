@@ -4,6 +4,7 @@ import { attempt, CordonError } from "../../core/errors.ts";
 import type { Json, JsonObject } from "../../core/json.ts";
 import { type Decision, hasEnded } from "../../core/run.ts";
 import { tidyPaths } from "../../runtime/changes.ts";
+import { openWait, decide as recordDecision } from "../../runtime/decisions.ts";
 import { frozenOf } from "../../runtime/frozen.ts";
 import { programFor } from "../../runtime/program.ts";
 import { takesAttachments } from "../../runtime/request.ts";
@@ -99,7 +100,7 @@ export async function signal(
 async function decide(session: Session, given: string, decision: Decision, flags: ReportOptions): Promise<number> {
   const home = await session.home();
   const id = await home.store.runs.expand(given);
-  return carryOn(session, await home.runWaitingOn(id), flags, () => home.decide(id, decision));
+  return carryOn(session, (await openWait(home, id)).run.id, flags, () => recordDecision(home, id, decision));
 }
 
 /** The configuration and its keys are tried before `record`, so that a fault leaves the decision still to be made. */

@@ -46,7 +46,7 @@ export async function rehearse(
   const { limits, models, onAsk, isDryRun, approvalTtlMs } = frozenOf(started);
   const code = await codeOf(started);
   const journal = new Rehearsal(run, events);
-  const grants = { rules: { atStart: [], now: [] }, limits, onAsk, isDryRun, approvalTtlMs };
+  const grants = { rules: { atStart: [], now: [] }, limits, budgets: [], onAsk, isDryRun, approvalTtlMs };
   // The rest of a gate's context, like the rest of a model, is for making calls.
   const gate = new Gate({ journal, grants, redactor } as Partial<GateContext> as GateContext);
   const chains = Object.entries(models).map(([name, chain]) => {

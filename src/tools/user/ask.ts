@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { LABELS, labelled } from "../../core/labels.ts";
+import { Carrying } from "../../gate/carrying.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { defineTool } from "../define.ts";
 
@@ -11,10 +13,11 @@ export function userAsk(): Tool {
     // A hijacked model can ask for anything, and people answer.
     returns: ["sensitive"],
     timeoutMs: undefined,
-    async run({ question }, { wait }) {
+    async run({ question }, { at, wait }) {
       const decision = await wait({ kind: "question", reason: question });
       if (decision.kind !== "answered") throw new Error("The user gave no answer.");
-      return decision.value;
+      const { value, untrusted } = decision;
+      return untrusted ? new Carrying(value, labelled(LABELS, { at, what: "user.ask" })) : value;
     },
   });
 }

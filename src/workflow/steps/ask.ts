@@ -1,5 +1,5 @@
 import type { Step } from "../../config/steps.ts";
-import { join, labelled } from "../../core/labels.ts";
+import { join, LABELS, labelled } from "../../core/labels.ts";
 import { flat, type Marked } from "../../core/marks.ts";
 import { CutOff } from "../../gate/context.ts";
 import { evaluateText } from "../evaluate.ts";
@@ -13,8 +13,8 @@ export async function ask(frame: Frame, step: Step<"ask">): Promise<Marked> {
   const labels = join(scope.labels, question.labels, ...(whom ? [whom.labels] : []));
   const request = { reason: question.text, schema: step.schema, principal: whom?.text, labels };
   const answer = await engine.gate.wait(scope, at, { kind: "question", ...request });
-  if (answer)
-    return { value: answer.value, marks: flat(join(labels, labelled(["sensitive"], { at, what: "an answer" }))) };
+  const own = labelled(answer?.untrusted ? LABELS : ["sensitive"], { at, what: "an answer" });
+  if (answer) return { value: answer.value, marks: flat(join(labels, own)) };
   if (engine.gate.grants.onAsk === "deny") throw new StepError("refused", at, "This run may not ask a person.");
   throw new CutOff("No answer came in time.");
 }
