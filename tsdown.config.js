@@ -6,6 +6,7 @@ export default defineConfig([
   {
     entry: {
       index: "src/index.ts",
+      client: "src/client/index.ts",
       cli: "src/cli/main.ts",
       "markdown-worker": "src/tools/web/markdown-worker.ts",
       "script-worker": "src/tools/code/script-worker.ts",
@@ -20,7 +21,7 @@ export default defineConfig([
     logLevel: "warn",
   },
   {
-    entry: { index: "src/index.ts" },
+    entry: { index: "src/index.ts", client: "src/client/index.ts" },
     fixedExtension: false,
     dts: { emitDtsOnly: true },
     checks: { pluginTimings: false },

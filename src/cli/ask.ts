@@ -3,9 +3,8 @@ import { stripVTControlCharacters } from "node:util";
 import { CordonError } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
 import { hasEnded, type Run, type Waiting } from "../core/run.ts";
-import { changesOf, isProposal } from "../runtime/changes.ts";
-import type { Cordon } from "../runtime/cordon.ts";
-import { localUser } from "../runtime/environment.ts";
+import { isProposal } from "../runtime/changes.ts";
+import type { Decider } from "./attend.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 import { showPatch } from "./views/changes.ts";
@@ -20,13 +19,13 @@ type Choices = Record<string, [label: string, act: () => Promise<Answer>]>;
 const MAX_DIFF_LINES = 400;
 
 /** Resolves to nothing when the person leaves the run waiting. */
-export async function askInPlace(session: Session, cordon: Cordon, run: Run, wait: Waiting): Promise<Run | undefined> {
+export async function askInPlace(session: Session, cordon: Decider, run: Run, wait: Waiting): Promise<Run | undefined> {
   const { terminal } = session;
   const { id, kind } = wait;
-  const more = isProposal(wait) ? await proposalChoices(session, cordon, run.id, id) : {};
+  const more = isProposal(wait) ? await proposalChoices(session, cordon, id) : {};
   terminal.note(`\n${folded(showWaiting(wait, terminal.paint), widthOf(process.stderr))}\n`);
+  if (!(await isYours(session, wait))) return undefined;
   if (kind === "question") {
-    if ((wait.principal ?? localUser()) !== localUser()) return undefined;
     return untilTaken(terminal, async () => {
       const text = await terminal.ask("Your answer: ");
       return text === undefined ? undefined : cordon.answer(id, text);
@@ -51,11 +50,18 @@ export async function askInPlace(session: Session, cordon: Cordon, run: Run, wai
   return choose(terminal, { y: [yes, () => cordon.approve(id)], n: [no, deny], ...more });
 }
 
-async function proposalChoices(session: Session, cordon: Cordon, run: string, id: string): Promise<Choices> {
+async function isYours(session: Session, { id, principal, quorum }: Waiting): Promise<boolean> {
+  if (!session.server && !principal && !quorum) return true;
+  const [{ may_decide, wait }, me] = await Promise.all([
+    session.call("GET /v1/waits/:id", { id }),
+    session.call("GET /v1/me", {}),
+  ]);
+  return may_decide && !wait.approved_by?.includes(me.principal);
+}
+
+async function proposalChoices(session: Session, cordon: Decider, id: string): Promise<Choices> {
   const { terminal } = session;
-  const { store, redactor } = await session.home();
-  const { changes, blobs } = await changesOf(store, run);
-  const patch = showPatch(changes, blobs, terminal.paint, (text) => redactor.knownOnly(text));
+  const patch = showPatch(await session.call("GET /v1/approvals/:id/diff", { id }), terminal.paint);
   const show = async (): Promise<Answer> => {
     terminal.note(`\n${patch.join("\n")}`);
     return "again";
@@ -93,7 +99,7 @@ async function untilTaken(terminal: Terminal, ask: () => Promise<Answer>): Promi
       if (answer !== "again") return answer;
     } catch (error) {
       // The decision was refused before it was recorded, so another can be made.
-      if (!(error instanceof CordonError) || !["usage", "conflict"].includes(error.code)) throw error;
+      if (!(error instanceof CordonError) || !["usage", "conflict", "forbidden"].includes(error.code)) throw error;
       terminal.note(printable(error.message), "red");
     }
   }

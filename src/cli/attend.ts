@@ -1,4 +1,5 @@
 /** Staying with a run: showing its progress, asking its questions in place, and reporting how it came out. */
+import type { Client } from "../client/client.ts";
 import type { Recorded, RunEvent } from "../core/events.ts";
 import { isSpokenAloud } from "../core/position.ts";
 import { printable } from "../core/printable.ts";
@@ -12,6 +13,9 @@ import { Timeline } from "./views/timeline.ts";
 import { showUsage } from "./views/usage.ts";
 import { showHeld, showNextSteps, showWaiting } from "./views/waiting.ts";
 
+/** The library in this process, or a client of a server. */
+export type Decider = Pick<Cordon | Client, "approve" | "deny" | "answer" | "resolve" | "cancel">;
+
 export interface ReportOptions {
   json?: boolean;
   quiet?: boolean;
@@ -20,16 +24,15 @@ export interface ReportOptions {
 /** `begin` is given a signal for Ctrl-C, unless the run exists already and `id` names it. */
 export async function attend(
   session: Session,
-  cordon: Cordon,
+  cordon: Decider,
   options: ReportOptions & { id?: string },
   begin: (interrupted: AbortSignal) => Promise<Run>,
 ): Promise<number> {
   const { terminal } = session;
-  const home = await session.home();
   const progress = new Progress(terminal, options);
   let { id } = options;
-  if (id) progress.recall(await home.store.runs.events(id));
-  home.feed.listen((event) => progress.show(event));
+  if (id) progress.recall(await eventsSoFar(session, id));
+  await session.listen((event) => progress.show(event));
 
   const interrupted = new AbortController();
   process.on("SIGINT", () => {
@@ -37,7 +40,7 @@ export async function attend(
     interrupted.abort();
     if (id) cordon.cancel(id).catch(() => undefined);
   });
-  putDownOnHangUp(terminal, home);
+  if (!session.server) putDownOnHangUp(terminal, await session.home());
 
   let run: Run;
   try {
@@ -57,6 +60,14 @@ export async function attend(
   if (interrupted.signal.aborted) run = await cordon.cancel(id);
   report(terminal, run, { ...options, shown: progress.lastText });
   return exitForRun(run);
+}
+
+/** On a server, someone may be asked about a run whose journal is not theirs to read. */
+async function eventsSoFar(session: Session, id: string): Promise<Recorded[]> {
+  if (!session.server) return (await session.home()).store.runs.events(id);
+  const { events } = await session.call("GET /v1/runs/:id/journal", { id }).catch(() => ({ events: [] }));
+  (await session.client()).heard.set(id, events.at(-1)?.seq ?? 0);
+  return events;
 }
 
 export function isForAPerson({ kind }: Waiting): boolean {

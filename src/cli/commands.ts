@@ -1,9 +1,8 @@
 /** Every verb, with its arguments and help. A verb's code is loaded only when it is used. */
-import { Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
+import { ROLES } from "../core/caller.ts";
 import { MEMORY_SCOPES } from "../core/memory.ts";
-import { VERSION } from "../core/version.ts";
 import type { Session } from "./session.ts";
-import type { Terminal } from "./terminal.ts";
 
 /** Gets the positional arguments and then the options. Resolves to the exit code, unless that is 0. */
 type Handler = (session: Session, ...args: never[]) => Promise<unknown>;
@@ -13,6 +12,8 @@ interface Verb {
   about: string;
   example: string;
   options?: Option[];
+  /** It works on this machine's files, so it cannot be sent to a server. */
+  isLocal?: true;
   load(): Promise<Handler>;
 }
 
@@ -38,15 +39,16 @@ const memories = [
 ];
 
 /** The words that come before another verb. */
-const FAMILIES: Record<string, string> = {
+export const FAMILIES: Record<string, string> = {
   audit: "check the journal",
   import: "convert another program's files",
   memory: "see, review and erase what agents remember",
   secret: "keep secrets in the encrypted vault",
   store: "read artifacts, back the home up, and change its key",
+  token: "let people and programs use a server",
 };
 
-const VERBS: Record<string, Verb[]> = {
+export const VERBS: Record<string, Verb[]> = {
   Run: [
     {
       usage: "run <name> [prompt]",
@@ -71,6 +73,7 @@ const VERBS: Record<string, Verb[]> = {
       about: "talk with an agent",
       example: "chat coder --model anthropic/claude-sonnet-4-5",
       options: [flag("--continue [run]", "go on with the last conversation, or with that of a run"), attach, model],
+      isLocal: true,
       load: async () => (await import("./chat/chat.ts")).chat,
     },
     {
@@ -78,13 +81,14 @@ const VERBS: Record<string, Verb[]> = {
       about: "carry on a run that was interrupted",
       example: "resume run_3f9c",
       options: [json, quiet],
-      load: async () => (await import("./verbs/run.ts")).resume,
+      load: async () => (await import("./verbs/carry-on.ts")).resume,
     },
     {
       usage: "worker",
       about: "carry on this configuration's runs as their timers run out",
       example: "worker --once",
       options: [flag("--once", "deal with what is due now, and exit")],
+      isLocal: true,
       load: async () => (await import("./verbs/worker.ts")).worker,
     },
     {
@@ -106,6 +110,7 @@ const VERBS: Record<string, Verb[]> = {
       about: "watch an injected mail fail to leak data",
       example: "demo --model openai/gpt-5",
       options: [model],
+      isLocal: true,
       load: async () => (await import("./demo/demo.ts")).demo,
     },
   ],
@@ -120,28 +125,28 @@ const VERBS: Record<string, Verb[]> = {
         json,
         quiet,
       ],
-      load: async () => (await import("./verbs/run.ts")).approve,
+      load: async () => (await import("./verbs/carry-on.ts")).approve,
     },
     {
       usage: "deny <id>",
       about: "refuse a waiting call",
       example: 'deny apr_81d2 --note "Wrong address."',
       options: [flag("--note <text>", "what to tell the agent"), json, quiet],
-      load: async () => (await import("./verbs/run.ts")).deny,
+      load: async () => (await import("./verbs/carry-on.ts")).deny,
     },
     {
       usage: "answer <id> <text>",
       about: "answer a question",
       example: 'answer ask_5b07 "The second one."',
       options: [json, quiet],
-      load: async () => (await import("./verbs/run.ts")).answer,
+      load: async () => (await import("./verbs/carry-on.ts")).answer,
     },
     {
       usage: "signal <run> <name> [json]",
       about: "send a workflow the signal that it waits for",
       example: `signal run_3f9c paid '{"amount": 40}'`,
       options: [json, quiet],
-      load: async () => (await import("./verbs/run.ts")).signal,
+      load: async () => (await import("./verbs/carry-on.ts")).signal,
     },
     {
       usage: "resolve <id>",
@@ -154,7 +159,7 @@ const VERBS: Record<string, Verb[]> = {
         json,
         quiet,
       ],
-      load: async () => (await import("./verbs/run.ts")).resolve,
+      load: async () => (await import("./verbs/carry-on.ts")).resolve,
     },
   ],
   Recover: [
@@ -283,6 +288,7 @@ const VERBS: Record<string, Verb[]> = {
       about: "copy the home, while runs go on",
       example: "store backup /backups/cordon-monday",
       options: [flag("--with-key", "put the master key in the copy"), json],
+      isLocal: true,
       load: async () => (await import("./verbs/store.ts")).backup,
     },
     {
@@ -290,6 +296,7 @@ const VERBS: Record<string, Verb[]> = {
       about: "replace the master key",
       example: "store rotate-key",
       options: [json],
+      isLocal: true,
       load: async () => (await import("./verbs/store.ts")).rotateKey,
     },
     {
@@ -304,12 +311,56 @@ const VERBS: Record<string, Verb[]> = {
       load: async () => (await import("./verbs/store.ts")).gc,
     },
   ],
+  Serve: [
+    {
+      usage: "serve",
+      about: "run agents and workflows for others, over HTTP",
+      example: "serve --port 7878",
+      options: [flag("-p, --port <port>", "in place of server.port; 0 takes any free one").argParser(port), model],
+      isLocal: true,
+      load: async () => (await import("./verbs/serve.ts")).serve,
+    },
+    {
+      usage: "reload",
+      about: "have a server read its configuration again",
+      example: "reload --server http://127.0.0.1:7878",
+      load: async () => (await import("./verbs/control.ts")).reload,
+    },
+    {
+      usage: "token create <name>",
+      about: "make a bearer token for the principal of that name, and print it",
+      example: "token create ada --role user --run assistant --expires 30d",
+      options: [
+        flag("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory(),
+        repeated("--run <pattern>", "what it may start: by default all, and for an approver nothing"),
+        repeated("--only <route>", 'hold it to these routes, such as "GET /metrics" or "GET *"'),
+        flag("--expires <duration>", "by default, 90d"),
+        json,
+      ],
+      load: async () => (await import("./verbs/token.ts")).create,
+    },
+    {
+      usage: "token list",
+      about: "list tokens",
+      example: "token list",
+      options: [json],
+      load: async () => (await import("./verbs/token.ts")).list,
+    },
+    {
+      usage: "token revoke <id-or-name>",
+      about: "revoke one token, or all of a principal's",
+      example: "token revoke tok_4e1a",
+      options: [json],
+      load: async () => (await import("./verbs/token.ts")).revoke,
+    },
+  ],
   "Set up": [
     {
       usage: "init",
       about: "write a cordon.yaml to start from",
       example: "init --model openai/gpt-5",
       options: [flag("-m, --model <model>", "PROVIDER/NAME")],
+      isLocal: true,
       load: async () => (await import("./verbs/init.ts")).init,
     },
     {
@@ -329,12 +380,14 @@ const VERBS: Record<string, Verb[]> = {
       about: "accept the cordon.yaml, AGENTS.md and skills in this directory",
       example: "trust",
       options: [flag("-y, --yes", "do not ask")],
+      isLocal: true,
       load: async () => (await import("./verbs/setup.ts")).trust,
     },
     {
       usage: "lock",
       about: "pin each skill, and the tools and the code of each MCP server",
       example: "lock",
+      isLocal: true,
       load: async () => (await import("./verbs/setup.ts")).lock,
     },
     {
@@ -342,12 +395,14 @@ const VERBS: Record<string, Verb[]> = {
       about: "try the sandbox, key, store, secrets, models and servers",
       example: "doctor --model openai/gpt-5",
       options: [flag("-m, --model <model>", "try only this one: PROVIDER/NAME, or an entry of models"), json],
+      isLocal: true,
       load: async () => (await import("./verbs/doctor.ts")).doctor,
     },
     {
       usage: "import mcp <file>",
       about: "convert the MCP servers of Claude Desktop, Cursor or VS Code",
       example: "import mcp .vscode/mcp.json",
+      isLocal: true,
       load: async () => (await import("./verbs/import-mcp.ts")).importMcp,
     },
     {
@@ -372,40 +427,12 @@ const VERBS: Record<string, Verb[]> = {
   ],
 };
 
-export function buildProgram(terminal: Terminal): Command {
-  const program = new Command("cordon")
-    .description("Runs AI agents without trusting the model.")
-    .version(VERSION)
-    .option("-c, --config <file>", "use this cordon.yaml, and trust it")
-    .option("--env-file <file>", "read environment variables from this file")
-    .configureHelp({ showGlobalOptions: true })
-    .exitOverride();
-
-  for (const [group, verbs] of Object.entries(VERBS)) {
-    program.commandsGroup(`${group}:`);
-    for (const { usage, about, example, options = [], load } of verbs) {
-      const command = place(program, usage).description(about).addHelpText("after", `\nExample:\n  cordon ${example}`);
-      for (const option of options) command.addOption(option);
-      command.action(async (...args: unknown[]) => {
-        const [{ Session }, handler] = await Promise.all([import("./session.ts"), load()]);
-        const session = new Session(terminal, program.opts());
-        const code = await handler(session, ...(args.slice(0, -1) as never[])).finally(() => session.close());
-        process.exitCode = code as number | undefined;
-      });
-    }
-  }
-  return program;
-}
-
-function place(program: Command, usage: string): Command {
-  const [first = "", ...rest] = usage.split(" ");
-  const about = FAMILIES[first];
-  if (!about) return program.command(usage);
-  const family = program.commands.find((command) => command.name() === first) ?? program.command(first);
-  return family.description(about).command(rest.join(" "));
-}
-
 function count(value: string): number {
   if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
   throw new InvalidArgumentError("It must be a whole number above zero.");
+}
+
+function port(value: string): number {
+  if (/^\d{1,5}$/.test(value) && Number(value) <= 65_535) return Number(value);
+  throw new InvalidArgumentError("It must be a whole number, up to 65535.");
 }

@@ -9,5 +9,7 @@ export function exitForRun({ status, error }: Run): number {
 }
 
 export function exitForError(code: ErrorCode): number {
-  return ["usage", "config", "secret", "not_found", "conflict"].includes(code) ? EXIT.usage : EXIT.failed;
+  return ["usage", "config", "secret", "not_found", "conflict", "unauthenticated", "forbidden"].includes(code)
+    ? EXIT.usage
+    : EXIT.failed;
 }

@@ -2,8 +2,8 @@
 import { CommanderError } from "commander";
 import { CordonError, messageOf } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
-import { buildProgram } from "./commands.ts";
 import { EXIT, exitForError } from "./exit.ts";
+import { buildProgram } from "./program.ts";
 import { Terminal } from "./terminal.ts";
 
 const terminal = new Terminal();

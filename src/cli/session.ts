@@ -1,16 +1,19 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
+import type { Client } from "../client/client.ts";
 import { displayPath, type LoadedConfig, loadConfig } from "../config/load.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { CordonError } from "../core/errors.ts";
 import { Cordon } from "../runtime/cordon.ts";
 import { DEFAULT_CONFIG } from "../runtime/defaults.ts";
 import { type Environment, homeDirectory, userConfigFile } from "../runtime/environment.ts";
+import type { Listener } from "../runtime/feed.ts";
 import type { Origin } from "../runtime/frozen.ts";
 import { Home } from "../runtime/home.ts";
 import { Project } from "../runtime/project.ts";
 import { type Trust, trust, trustOf } from "../runtime/trust.ts";
+import type { Api } from "../server/routes.ts";
 import { Store } from "../store/store.ts";
 import type { Terminal } from "./terminal.ts";
 import { showGrants } from "./views/grants.ts";
@@ -18,6 +21,7 @@ import { showGrants } from "./views/grants.ts";
 export interface GlobalOptions {
   config?: string;
   envFile?: string;
+  server?: string;
 }
 
 /** What one command has opened. It finds the configuration, and sees to it that a stranger's is not used unasked. */
@@ -26,13 +30,39 @@ export class Session {
   readonly options: GlobalOptions;
   readonly cwd: string = process.cwd();
   readonly env: Environment;
+  /** The server that this command is for, if it is not for the home on this machine. */
+  readonly server: string | undefined;
+  readonly #listeners: Listener[] = [];
+  #client: Promise<Client> | undefined;
   #home: Promise<Home> | undefined;
   #project: Project | undefined;
 
-  constructor(terminal: Terminal, options: GlobalOptions) {
+  constructor(terminal: Terminal, options: GlobalOptions, mayBeRemote = false) {
     this.terminal = terminal;
     this.options = options;
     this.env = { ...(options.envFile ? parseEnv(readTextFile(options.envFile)) : {}), ...process.env };
+    this.server = mayBeRemote ? options.server || this.env.CORDON_SERVER || undefined : undefined;
+  }
+
+  /** Calls a route of the HTTP API: on the server, or else in this process. */
+  readonly call: Api = async (key, input) => {
+    if (this.server) return (await this.client()).call(key, input);
+    const [{ localApi }, home] = await Promise.all([import("../server/local.ts"), this.home()]);
+    return localApi({ home, project: () => this.trustedProject(this.origin(), true) })(key, input);
+  };
+
+  client(): Promise<Client> {
+    const hear: Listener = (event) => {
+      for (const listener of this.#listeners) listener(event);
+    };
+    this.#client ??= import("./remote.ts").then(({ connect }) => connect(this.server as string, this.env, hear));
+    return this.#client;
+  }
+
+  /** To the events of the runs that this command drives, or waits for. */
+  async listen(listener: Listener): Promise<void> {
+    if (this.server) this.#listeners.push(listener);
+    else (await this.home()).feed.listen(listener);
   }
 
   home(): Promise<Home> {
@@ -64,16 +94,21 @@ export class Session {
 
   /** Safe for a configuration that is not trusted: nothing in it is used until a run starts. */
   async project(loaded: LoadedConfig): Promise<Project> {
+    await this.#project?.close();
+    this.#project = await this.openProject(loaded);
+    return this.#project;
+  }
+
+  /** The caller closes this one. */
+  async openProject(loaded: LoadedConfig): Promise<Project> {
     const { hidden, ...services } = (await this.home()).services();
     const envFile = this.options.envFile ? [resolve(this.options.envFile)] : [];
-    await this.#project?.close();
-    this.#project = await Project.open(loaded, {
+    return Project.open(loaded, {
       cwd: this.cwd,
       env: this.env,
       ...services,
       hidden: [...hidden, ...envFile],
     });
-    return this.#project;
   }
 
   async trustedProject(origin: Origin, tolerateBadLock = false): Promise<Project> {

@@ -25,5 +25,6 @@ export function unmet(quorums: readonly Quorum[], voters: readonly string[], own
 
 export function showQuorum({ approvers, count }: Quorum): string {
   const whom = approvers?.map((pattern) => (pattern === OWN_PRINCIPAL ? "the run's own principal" : pattern));
-  return `${count === 1 ? "the approval" : `the approvals of ${count}`} ${whom ? `of ${whom.join(" or ")}` : "people"}`;
+  if (count === 1) return `the approval of ${whom?.join(" or ")}`;
+  return `the approval of ${count} people${whom ? `, from among ${whom.join(", ")}` : ""}`;
 }

@@ -2,18 +2,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted, withEither } from "../core/abort.ts";
 import { messageOf } from "../core/errors.ts";
-import type { ModelResult } from "../core/events.ts";
+import type { Charge, ModelResult } from "../core/events.ts";
 import type { ModelOutcome, ReplyPart } from "../core/messages.ts";
+import type { Spend } from "../core/run.ts";
 import type { Redactor } from "../secrets/redactor.ts";
-import { limitReached } from "./budget.ts";
 import type { GateContext } from "./context.ts";
 import type { Model, ModelRequest, Pricing, Tokens } from "./model.ts";
+import { type Measure, Purse, spentOut } from "./purse.ts";
 
 export interface ModelCall {
   model: Model;
   request: ModelRequest;
   /** When an earlier attempt said that this one may be made. */
   notBefore?: number;
+}
+
+interface Affordable {
+  output: number;
+  boundBy?: Measure;
 }
 
 /** The recorded outcome, or a new one. It rejects at a limit, and when `cut` has ended the call. */
@@ -24,8 +30,10 @@ export async function completeOnce(
   cut?: AbortSignal,
 ): Promise<ModelOutcome> {
   cut?.throwIfAborted();
-  const { outcome, limit } = await gate.journal.once(at, call.request.digest, () => perform(gate, at, call, cut));
-  if (limit) throw limitReached(limit, gate.grants.limits[limit], " in the middle of a reply");
+  const { outcome, limit, budget } = await gate.journal.once(at, call.request.digest, () =>
+    perform(gate, at, call, cut),
+  );
+  if (limit) throw spentOut(gate, limit, budget, " in the middle of a reply");
   if ("failure" in outcome) cut?.throwIfAborted();
   return outcome;
 }
@@ -44,7 +52,7 @@ async function perform(gate: GateContext, at: string, call: ModelCall, cut?: Abo
 }
 
 async function send(gate: GateContext, at: string, call: ModelCall, signal: AbortSignal): Promise<ModelResult> {
-  const { journal, grants, redactor } = gate;
+  const { journal, redactor } = gate;
   const { model, request, notBefore = 0 } = call;
   if (notBefore > Date.now()) await sleep(notBefore - Date.now(), undefined, { signal });
   const price = await model.pricing();
@@ -53,16 +61,8 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
   }
 
   return gate.slots.use(async () => {
-    journal.assertOpen();
-    signal.throwIfAborted();
-    // An embedding is paid for, but is no turn: the tool call that asks for it has been counted.
-    const turn = request.embed === undefined ? 1 : 0;
-    journal.reserve(grants.limits, { turns: turn });
-    const { output, boundBy } = affordableReply(gate, call, price);
-    const most = atMost(request, output);
-    const reserved = { turns: turn, tokens: most.input + most.output, cost_usd: price?.(most) ?? 0 };
-    const { digest, added } = request;
-    journal.note({ type: "model.intent", at, digest, model: model.name, reserved, added });
+    const purse = new Purse(gate);
+    const { output, boundBy } = await recordIntent(gate, at, call, { purse, price, signal });
     await journal.flush();
     signal.throwIfAborted();
 
@@ -74,12 +74,46 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
     if ("content" in outcome) text?.end();
     if (warning) journal.warn(warning);
 
-    const turns = "content" in outcome ? turn : 0;
+    const turns = "content" in outcome ? turnsOf(request) : 0;
     const spent = { turns, tokens: tokens.input + tokens.output, cost_usd: price?.(tokens) ?? 0 };
-    const result: ModelResult = { type: "model.result", at, outcome: redacted(outcome, redactor), spent };
+    const charges = purse.charges(spent);
+    const result: ModelResult = { type: "model.result", at, outcome: redacted(outcome, redactor), spent, charges };
     if (!boundBy || !("content" in outcome) || outcome.cutOff !== "length") return result;
-    return { ...result, limit: boundBy };
+    return { ...result, limit: boundBy, budget: purse.left(boundBy).budget };
   });
+}
+
+/** It reserves the most that the call can cost. If another run takes the room first, a shorter reply may still fit. */
+async function recordIntent(
+  gate: GateContext,
+  at: string,
+  call: ModelCall,
+  { purse, price, signal }: { purse: Purse; price: Pricing | undefined; signal: AbortSignal },
+): Promise<Affordable> {
+  const [{ journal, grants }, { model, request }] = [gate, call];
+  const { digest, added } = request;
+  const requireRoom = (amounts: Partial<Spend>): void => {
+    journal.assertOpen();
+    signal.throwIfAborted();
+    journal.reserve(grants.limits, amounts);
+  };
+  for (;;) {
+    requireRoom({ turns: turnsOf(request) });
+    const reply = affordableReply(gate, purse, call, price);
+    const most = atMost(request, reply.output);
+    const reserved = { turns: turnsOf(request), tokens: most.input + most.output, cost_usd: price?.(most) ?? 0 };
+    const record = (charges?: Charge[]): void => {
+      // The ledger that runs share was waited for, and meanwhile the run's other calls may have taken its own room.
+      if (charges) requireRoom(reserved);
+      journal.note({ type: "model.intent", at, digest, model: model.name, reserved, charges, added });
+    };
+    if (await purse.take(at, reserved, record)) return reply;
+  }
+}
+
+/** An embedding is paid for, but is no turn: the tool call that asks for it has been counted. */
+function turnsOf({ embed }: ModelRequest): number {
+  return embed === undefined ? 1 : 0;
 }
 
 /** Input is dearest when all of it is written to the provider's cache. */
@@ -89,22 +123,23 @@ function atMost({ inputTokens: input }: ModelRequest, output: number): Tokens {
 
 /** The longest reply that the budget can pay for. The provider is told to stop there. */
 function affordableReply(
-  { journal, grants: { limits } }: GateContext,
+  gate: GateContext,
+  purse: Purse,
   { model, request }: ModelCall,
   price: Pricing | undefined,
-): { output: number; boundBy?: "tokens" | "cost_usd" } {
-  const { ledger } = journal.history;
+): Affordable {
   const input = request.inputTokens;
   const forInput = price?.(atMost(request, 0)) ?? 0;
   const perToken = ((price?.(atMost(request, model.maxOutputTokens)) ?? 0) - forInput) / model.maxOutputTokens;
-  const dollars = ledger.left(limits, "cost_usd") - forInput;
+  const dollars = purse.left("cost_usd").left - forInput;
   const byCost = dollars < 0 ? 0 : perToken > 0 ? Math.floor(dollars / perToken) : Infinity;
-  const byTokens = ledger.left(limits, "tokens") - input;
+  const byTokens = Math.floor(purse.left("tokens").left) - input;
 
   const output = Math.min(byCost, byTokens);
   if (output >= model.maxOutputTokens) return { output: model.maxOutputTokens };
   const boundBy = byTokens < byCost ? "tokens" : "cost_usd";
-  if (output < 1) throw limitReached(boundBy, limits[boundBy], ": what is left would not pay for the next turn");
+  if (output < 1)
+    throw spentOut(gate, boundBy, purse.left(boundBy).budget, ": what is left would not pay for the next turn");
   return { output, boundBy };
 }
 

@@ -11,8 +11,9 @@ import { Blobs } from "../workspace/blobs.ts";
 import { type Changes, findChanges } from "../workspace/changes.ts";
 import { localUser } from "./environment.ts";
 import { frozenOf } from "./frozen.ts";
+import type { Home } from "./home.ts";
 import { thisProcess } from "./process-identity.ts";
-import { openView, PROPOSAL } from "./staging.ts";
+import { openView, PROPOSAL, showLeftOut } from "./staging.ts";
 
 export interface DiffOptions {
   paths?: readonly string[];
@@ -64,26 +65,31 @@ export function isProposal(wait: Waiting): wait is Waiting & { args: Proposal } 
   return wait.kind === "approval" && wait.tool === APPLY;
 }
 
-export async function undoRun(store: Store, run: string, paths?: readonly string[]): Promise<Change[]> {
+export async function undoRun(
+  store: Store,
+  run: string,
+  paths?: readonly string[],
+  by = localUser(),
+): Promise<Change[]> {
   const { status, driven } = await store.runs.standing(run);
   // A run that has ended could be erased meanwhile, and its view removed with the undo half done.
   const lease = hasEnded(status) ? await store.runs.claim(run, thisProcess()) : undefined;
   if (hasEnded(status) ? !lease : driven) throw new CordonError("conflict", `${run} is still running.`);
   const heartbeat = setInterval(() => lease?.checkIn().catch(() => undefined), 1000);
   try {
-    return await putBack(store, run, paths);
+    return await putBack(store, run, paths, by);
   } finally {
     clearInterval(heartbeat);
     await lease?.release(status, undefined).catch(() => undefined);
   }
 }
 
-async function putBack(store: Store, run: string, paths?: readonly string[]): Promise<Change[]> {
+async function putBack(store: Store, run: string, paths: readonly string[] | undefined, by: string): Promise<Change[]> {
   const view = openView(run, await store.runs.started(run));
   const applied = applying.appliedChanges(view);
   if (applied.length === 0) throw new CordonError("conflict", `${run} has applied nothing that is not undone.`);
   const wanted = select(applied, paths).map(({ path }) => path);
-  await store.record({ type: "run.undone", run, paths: wanted, by: localUser() });
+  await store.record({ type: "run.undone", run, paths: wanted, by });
   return applying.undo(view, paths);
 }
 
@@ -102,4 +108,23 @@ function select(changes: readonly Change[], paths: readonly string[] | undefined
       changes.map(({ path }) => path),
     ) || " Paths start at the workspace.";
   throw new CordonError("usage", `No change is at or below ${quoted(stray)}.${hint}`);
+}
+
+/** A run's changes as a person reads them. */
+export interface Diff {
+  changes: Change[];
+  /** The patch of each file, with known secrets redacted. A binary file has no lines. */
+  files: { header: string[]; lines?: string[] }[];
+  /** In plain words, what the view holds and the changes do not. */
+  left_out: string[];
+}
+
+export async function diffOf({ store, redactor }: Home, run: string, options?: DiffOptions): Promise<Diff> {
+  const { changes, leftOut, blobs } = await changesOf(store, run, options);
+  const { filePatches } = await import("../workspace/patch.ts");
+  const files = [...filePatches(changes, blobs)].map(({ header, lines }) => ({
+    header,
+    lines: lines?.map((line) => redactor.knownOnly(Buffer.from(line, "latin1").toString())),
+  }));
+  return { changes, files, left_out: showLeftOut(leftOut) };
 }

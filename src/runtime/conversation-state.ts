@@ -5,8 +5,7 @@ import type { Labels } from "../core/labels.ts";
 import type { Run } from "../core/run.ts";
 import { History } from "../gate/history.ts";
 import { appliedChanges } from "../workspace/apply.ts";
-import type { Blobs } from "../workspace/blobs.ts";
-import { changesOf, undoRun } from "./changes.ts";
+import { type Diff, diffOf, undoRun } from "./changes.ts";
 import { earlierOf, labelsAfter } from "./conversations.ts";
 import type { Home } from "./home.ts";
 import { openView, takeOverView } from "./staging.ts";
@@ -40,9 +39,9 @@ export async function labelsAt({ store }: Home, id: string): Promise<Labels> {
 }
 
 /** What the view holds after the last run, and the workspace does not. */
-export async function stagedAt({ store }: Home, last: string): Promise<{ changes: Change[]; blobs: Blobs }> {
-  takeOverView(last, await store.runs.started(last));
-  return changesOf(store, last, { include: [] });
+export async function stagedAt(home: Home, last: string): Promise<Diff> {
+  takeOverView(last, await home.store.runs.started(last));
+  return diffOf(home, last, { include: [] });
 }
 
 export async function discardStaged({ store }: Home, last: string): Promise<void> {

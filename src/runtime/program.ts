@@ -79,13 +79,8 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
 /** Steps, instructions and models are those that the run began with. What it may do is the stricter of then and now. */
 export async function programFor(home: Home, project: Project, started: RunStarted): Promise<Program> {
   const frozen = frozenOf(started);
-  const { toolbox } = project;
   const patterns = allPatterns(frozen);
-  const unlocked = toolbox.serversFor(patterns).find((server) => !server.locked);
-  if (unlocked) {
-    const message = `the MCP server "${unlocked.name}" is not locked ${unlocked.config.url ? "at this URL" : "with this command"}. Run \`cordon lock\`.`;
-    throw refuse(project.loaded.document, [{ path: ["mcp", unlocked.name], part: "key", message }]);
-  }
+  requireLocked(project, patterns);
   await requireSecrets(project, frozen);
   const [code, models, grants] = await Promise.all([
     codeOf(started),
@@ -163,6 +158,23 @@ async function grantsFor({ config, rules }: Project, started: RunStarted): Promi
     onAsk: frozen.onAsk,
     isDryRun: frozen.isDryRun,
   };
+}
+
+/** Throws what the first run of any agent or workflow would: for a missing key, a server not locked, or a wrong step. */
+export async function requireReady(project: Project, origin: Origin, model: string | undefined): Promise<void> {
+  for (const name of project.toolPatterns.keys()) {
+    const frozen = await freeze(project, origin, name, { model });
+    requireLocked(project, allPatterns(frozen));
+    await modelsFor(project, frozen);
+  }
+}
+
+function requireLocked(project: Project, patterns: readonly string[]): void {
+  const unlocked = project.toolbox.serversFor(patterns).find((server) => !server.locked);
+  if (unlocked) {
+    const message = `the MCP server "${unlocked.name}" is not locked ${unlocked.config.url ? "at this URL" : "with this command"}. Run \`cordon lock\`.`;
+    throw refuse(project.loaded.document, [{ path: ["mcp", unlocked.name], part: "key", message }]);
+  }
 }
 
 /** A missing key is reported before the run is touched, so that it does not fail half way for want of one. */

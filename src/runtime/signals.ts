@@ -10,11 +10,19 @@ import { localUser } from "./environment.ts";
 import { frozenOf } from "./frozen.ts";
 import type { Home } from "./home.ts";
 
+interface Sent {
+  name: string;
+  payload: unknown;
+  by?: string;
+  /** Its sender may have been hijacked. */
+  isUntrusted?: boolean;
+}
+
 /** Leaves a signal in a run's inbox. One that no step could take is refused, so a slip cannot fail or stall the run. */
 export async function sendSignal(
   { store, redactor }: Home,
   run: string,
-  { name, payload: given, by = localUser() }: { name: string; payload: unknown; by?: string },
+  { name, payload: given, by = localUser(), isUntrusted }: Sent,
 ): Promise<void> {
   requireSmall("A signal's payload", given);
   const payload = redactor.json(toJson(given));
@@ -28,6 +36,9 @@ export async function sendSignal(
       waits.map(({ signal }) => signal),
     );
     throw new CordonError("usage", `No step of ${run} waits for the signal ${quoted(name)}.${hint}`);
+  }
+  if (isUntrusted && takers.some(({ untrusted }) => !untrusted)) {
+    throw new CordonError("forbidden", `The workflow trusts the signal ${name}, so it cannot come from an agent.`);
   }
   const compile = await schemaCompiler();
   const problems = takers.map(({ schema }) => schema && compile(schema)(payload));

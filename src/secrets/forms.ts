@@ -1,5 +1,6 @@
 /** Shorter values turn up in ordinary text by chance, and blanking them there would give them away. */
 export const MIN_SECRET_LENGTH = 6;
+export const MAX_SECRET_BYTES = 64 * 1024;
 
 /** The ways in which a secret may be written. */
 export function formsOf(secret: string): string[] {

@@ -138,6 +138,11 @@ export class Runs {
     return rows.filter((row) => !isDriven(row, this.#isGone)).map((row) => row.id);
   }
 
+  async makeDue(id: string): Promise<void> {
+    const statement = "UPDATE runs SET wake_at = ? WHERE id = ? AND end_seq IS NULL";
+    await this.#database.write((sql) => sql.run(statement, Date.now(), id));
+  }
+
   get(id: string): Promise<Run> {
     return this.#database.read(async (sql) => this.#view(sql, await findRow(sql, id)));
   }

@@ -7,6 +7,7 @@ import { has, LABELS, type Label } from "../../core/labels.ts";
 import { quoted, visible } from "../../core/printable.ts";
 import { showSources } from "../../gate/approval.ts";
 import { checkAttachments } from "../../runtime/attachments.ts";
+import type { Diff } from "../../runtime/changes.ts";
 import { discardStaged, labelsAt, stagedAt, undoLatest } from "../../runtime/conversation-state.ts";
 import { readAttachment, STANDARD_INPUT } from "../attach.ts";
 import { showChanges, showPatch } from "../views/changes.ts";
@@ -46,7 +47,7 @@ export const COMMANDS: Record<string, Command> = {
   exit: { about: "leave", run: () => LEAVE },
 };
 
-export async function staged({ setting, last }: Talk): Promise<Awaited<ReturnType<typeof stagedAt>> | undefined> {
+export async function staged({ setting, last }: Talk): Promise<Diff | undefined> {
   const found = last && (await stagedAt(setting.home, last.id));
   return found?.changes.length ? found : undefined;
 }
@@ -57,11 +58,10 @@ export function modelOf({ setting: { project, agent }, model }: Talk, choice = m
 }
 
 async function diff(talk: Talk): Promise<void> {
-  const { session, home } = talk.setting;
-  const { terminal } = session;
+  const { terminal } = talk.setting.session;
   const found = await staged(talk);
   if (!found) return talk.note("No changes are staged.");
-  const patch = showPatch(found.changes, found.blobs, terminal.paintOut, (text) => home.redactor.knownOnly(text));
+  const patch = showPatch(found, terminal.paintOut);
   terminal.print([...patch, "", showChanges(found.changes, terminal.paintOut)].join("\n"));
 }
 

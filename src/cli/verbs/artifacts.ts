@@ -7,8 +7,7 @@ import { showArtifacts } from "../views/artifacts.ts";
 
 export async function list(session: Session, given: string, flags: { json?: boolean }): Promise<void> {
   const { terminal } = session;
-  const { runs } = (await session.home()).store;
-  const artifacts = await runs.artifacts(await runs.expand(given));
+  const artifacts = await session.call("GET /v1/runs/:id/artifacts", { id: given });
   if (flags.json) terminal.json(artifacts);
   else if (artifacts.length === 0) terminal.note("No artifacts.");
   else terminal.print(showArtifacts(artifacts, terminal.paintOut));
@@ -16,8 +15,8 @@ export async function list(session: Session, given: string, flags: { json?: bool
 
 export async function get(session: Session, given: string, id: string, { output }: { output?: string }): Promise<void> {
   const { terminal } = session;
-  const { runs } = (await session.home()).store;
-  const content = await runs.artifact(await runs.expand(given), id);
+  const response = await session.call("GET /v1/runs/:id/artifacts/:part", { id: given, part: id });
+  const content = Buffer.from(await response.arrayBuffer());
   if (output === undefined) return terminal.bytes(content);
   try {
     writeFileSync(output, content, { flag: "wx", mode: 0o600 });

@@ -1,7 +1,4 @@
 import { notable } from "../../core/change.ts";
-import { changesOf, tidyPaths, undoRun } from "../../runtime/changes.ts";
-import { showLeftOut } from "../../runtime/staging.ts";
-import { toPatch } from "../../workspace/patch.ts";
 import type { Session } from "../session.ts";
 import { showChanges, showPatch } from "../views/changes.ts";
 import { counted } from "../views/usage.ts";
@@ -13,25 +10,23 @@ interface DiffFlags {
   json?: boolean;
 }
 
-export async function diff(session: Session, given: string, flags: DiffFlags): Promise<void> {
+export async function diff(session: Session, id: string, { path, include, ...flags }: DiffFlags): Promise<void> {
   const { terminal } = session;
-  const { store, redactor } = await session.home();
-  const options = { paths: tidyPaths(flags.path), include: flags.include };
-  const { changes, leftOut, blobs } = await changesOf(store, await store.runs.expand(given), options);
-  for (const line of showLeftOut(leftOut)) terminal.note(line, "dim");
+  const found = await session.call("GET /v1/runs/:id/diff", { id, path, include });
+  const { changes, left_out } = found;
+  for (const line of left_out) terminal.note(line, "dim");
   if (flags.json) terminal.json(changes);
   else if (changes.length === 0) terminal.note("No changes.");
-  else if (flags.patch) terminal.bytes(toPatch(changes, blobs));
-  else {
-    const patch = showPatch(changes, blobs, terminal.paintOut, (text) => redactor.knownOnly(text));
-    terminal.print([...patch, "", showChanges(changes, terminal.paintOut)].join("\n"));
-  }
+  else if (flags.patch) {
+    const patch = await session.call("GET /v1/runs/:id/patch", { id, path, include });
+    terminal.bytes(Buffer.from(await patch.arrayBuffer()));
+  } else
+    terminal.print([...showPatch(found, terminal.paintOut), "", showChanges(changes, terminal.paintOut)].join("\n"));
 }
 
-export async function undo(session: Session, given: string, flags: { path?: string[]; json?: boolean }): Promise<void> {
+export async function undo(session: Session, id: string, flags: { path?: string[]; json?: boolean }): Promise<void> {
   const { terminal } = session;
-  const { store } = await session.home();
-  const undone = await undoRun(store, await store.runs.expand(given), tidyPaths(flags.path));
+  const undone = await session.call("POST /v1/runs/:id/undo", { id, paths: flags.path });
   if (flags.json) terminal.json(undone);
   else terminal.note(`${showChanges(undone, terminal.paint)}\nPut back ${counted(notable(undone).length, "path")}.`);
 }

@@ -27,16 +27,16 @@ export async function check(session: Session, name: string | undefined, options:
   if (format === "json") terminal.json(report);
   else if (format === "sarif") terminal.json(toSarif(report, strict));
   else if (format === "mermaid") terminal.print(showMermaid(report));
-  else if (project && report.ok) {
-    const grants = name === undefined && (await showGrants(project, terminal.paintOut));
+  else if (report.ok) {
+    const grants = project && name === undefined && (await showGrants(project, terminal.paintOut));
     terminal.print([grants, showFlows(report, terminal.paintOut)].filter(Boolean).join("\n\n"));
   }
   for (const problem of report.problems)
     terminal.note(showProblem(problem), problem.severity === "error" ? "red" : "yellow");
-  if (!project || !report.ok) return EXIT.usage;
+  if (!report.ok) return EXIT.usage;
 
   const isUntrusted =
-    session.origin().found && (await trustOf(await session.home(), project.loaded)).state !== "trusted";
+    project && session.origin().found && (await trustOf(await session.home(), project.loaded)).state !== "trusted";
   const subject = name === undefined ? "The configuration" : name;
   if (format === "text")
     terminal.note(`\n${subject} is valid.${isUntrusted ? " It needs `cordon trust` before it is used." : ""}`);
@@ -56,6 +56,7 @@ async function examine(
   name: string | undefined,
   untrusted: string[],
 ): Promise<{ project?: Project; report: Report }> {
+  if (session.server) return { report: await session.call("GET /v1/check", { name, untrusted }) };
   try {
     const project = (await session.project(await session.load(session.origin()))).checked();
     for (const model of Object.values(project.config.models)) await project.model(model);

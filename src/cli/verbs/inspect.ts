@@ -1,6 +1,7 @@
 import { CordonError } from "../../core/errors.ts";
 import { visible } from "../../core/printable.ts";
 import type { Run, RunStatus } from "../../core/run.ts";
+import type { Page } from "../../server/shapes.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import type { Style } from "../terminal.ts";
@@ -23,15 +24,26 @@ export async function runs(
   flags: { json?: boolean; limit?: number; status?: RunStatus },
 ): Promise<void> {
   const { terminal } = session;
-  const { store } = await session.home();
-  const list = await store.runs.list({ status: flags.status, limit: flags.limit ?? (flags.json ? undefined : 20) });
-  if (await store.isStopped()) terminal.note("This home is stopped until `cordon stop --release`.", "yellow");
+  const { status, limit: most = flags.json ? Infinity : 20 } = flags;
+  const list: Run[] = [];
+  for (let cursor: string | null | undefined; cursor !== null && list.length < most; ) {
+    const page: Page<Run> = await session.call("GET /v1/runs", {
+      status,
+      cursor,
+      limit: Math.min(1000, most - list.length),
+    });
+    list.push(...page.items);
+    cursor = page.next;
+  }
+  const { stopped } = await session.call("GET /v1/stop", {});
+  if (stopped) terminal.note("This home is stopped until `cordon stop --release`.", "yellow");
   if (flags.json) return terminal.json(list);
   if (list.length === 0) return terminal.note("No runs.");
 
   const rows = [["RUN", "NAME", "STATUS", "STARTED", "COST", "NEEDS"].map((title) => terminal.paintOut("dim", title))];
   for (const { id, name, status, started_at, erased_at, usage, waiting } of list) {
-    const needs = (await store.runs.standing(id)).due ? ["resume"] : [];
+    // A server carries its runs on by itself.
+    const needs = !session.server && (await (await session.home()).store.runs.standing(id)).due ? ["resume"] : [];
     const started = new Date(started_at).toLocaleString("sv-SE");
     const needed = [...waiting.map((wait) => wait.id), ...needs].join(" ");
     const state = terminal.paintOut(COLOURS[status], status) + (erased_at ? ", erased" : "");
@@ -46,10 +58,7 @@ export async function show(
   flags: { json?: boolean; full?: boolean; plan?: boolean },
 ): Promise<void> {
   const { terminal } = session;
-  const { runs } = (await session.home()).store;
-  const run: Run = await runs.get(await runs.expand(given));
-  const events = run.erased_at ? [] : await runs.verifiedEvents(run.id);
-  const artifacts = run.erased_at ? [] : await runs.artifacts(run.id);
+  const { run, events, artifacts } = await session.call("GET /v1/runs/:id/journal", { id: given });
   if (flags.plan) {
     const plans = events.filter(isPlan).map(({ value }) => value);
     if (plans.length === 0)
@@ -74,7 +83,8 @@ export async function show(
 
 export async function verify(session: Session, flags: { json?: boolean }): Promise<number> {
   const { terminal } = session;
-  const result = await (await session.existingHome()).store.verify();
+  if (!session.server) await session.existingHome();
+  const result = await session.call("GET /v1/audit/verify", {});
   const erased = result.erased > 0 ? `, ${result.erased} of them erased` : "";
   if (flags.json) terminal.json(result);
   else if (result.ok)

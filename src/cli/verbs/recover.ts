@@ -1,17 +1,18 @@
 /** The verbs that go back to a run: replaying it, retrying it and undoing its acts. */
+import type { Client } from "../../client/client.ts";
+import type { Declares } from "../../config/inputs.ts";
 import { CordonError } from "../../core/errors.ts";
 import { visible } from "../../core/printable.ts";
 import type { Run } from "../../core/run.ts";
 import type { Cordon, FollowOptions } from "../../runtime/cordon.ts";
 import { anothersRun, frozenOf } from "../../runtime/frozen.ts";
-import { replay as replayRun } from "../../runtime/recovery/replay.ts";
 import { attend, type ReportOptions } from "../attend.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import type { Paint } from "../terminal.ts";
 import { showCompensationPlan, showRetryPlan } from "../views/recovery.ts";
 import { counted } from "../views/usage.ts";
-import { parseInputs } from "./run.ts";
+import { parseInputs, runnerOf } from "./run.ts";
 
 interface FollowFlags extends ReportOptions {
   plan?: boolean;
@@ -20,8 +21,7 @@ interface FollowFlags extends ReportOptions {
 
 export async function replay(session: Session, given: string, { json }: ReportOptions): Promise<number> {
   const { terminal } = session;
-  const home = await session.home();
-  const result = await replayRun(home, await home.store.runs.expand(given));
+  const result = await session.call("GET /v1/runs/:id/replay", { id: given });
   if (json) terminal.json(result);
   else if (result.difference) terminal.print(terminal.paintOut("red", `Not confirmed. ${visible(result.difference)}`));
   else
@@ -36,8 +36,8 @@ export async function retry(
   given: string,
   flags: FollowFlags & { from?: string; input?: string[] },
 ): Promise<number> {
-  const { id, cordon, project, name } = await open(session, given);
-  const inputs = flags.input && parseInputs(flags.input, project.entry(name).inputs);
+  const { id, cordon, declared } = await open(session, given);
+  const inputs = flags.input && parseInputs(flags.input, declared());
   return follow(session, cordon, flags, showRetryPlan, (more) =>
     cordon.retry(id, { from: flags.from, inputs, ...more }),
   );
@@ -51,19 +51,25 @@ export async function compensate(session: Session, given: string, flags: FollowF
 async function open(
   session: Session,
   given: string,
-): Promise<{ id: string; name: string } & Awaited<ReturnType<Session["cordon"]>>> {
+): Promise<{ id: string; cordon: Cordon | Client; declared(): Declares["inputs"] }> {
+  if (session.server) {
+    const { id, name } = await session.call("GET /v1/runs/:id", { id: given });
+    const { cordon, entry } = await runnerOf(session, name);
+    return { id, cordon, declared: () => entry.inputs };
+  }
   const { runs } = (await session.home()).store;
   const id = await runs.expand(given);
   const started = await runs.started(id);
   const { origin } = frozenOf(started);
   if (origin.owner !== "cli") throw anothersRun(id);
-  return { id, name: started.name, ...(await session.cordon(session.options.config ? session.origin() : origin)) };
+  const { cordon, project } = await session.cordon(session.options.config ? session.origin() : origin);
+  return { id, cordon, declared: () => project.entry(started.name).inputs };
 }
 
 /** The plan comes first. A person who is there to read it is asked whether to go on. */
 async function follow<Plan>(
   session: Session,
-  cordon: Cordon,
+  cordon: Cordon | Client,
   flags: FollowFlags,
   show: (plan: Plan, paint: Paint) => string,
   start: (options: FollowOptions<Plan>) => Promise<Run>,

@@ -1,12 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { name as nameSchema } from "../../config/values.ts";
 import { CordonError } from "../../core/errors.ts";
-import { localUser } from "../../runtime/environment.ts";
-import { MIN_SECRET_LENGTH } from "../../secrets/forms.ts";
+import { MAX_SECRET_BYTES, MIN_SECRET_LENGTH } from "../../secrets/forms.ts";
 import type { Session } from "../session.ts";
 import { table } from "../views/table.ts";
-
-const MAX_SECRET_BYTES = 64 * 1024;
 
 /** The value is never an argument, where shell history and the process list would keep it. */
 export async function set(session: Session, name: string): Promise<void> {
@@ -16,7 +13,7 @@ export async function set(session: Session, name: string): Promise<void> {
   const typed = process.stdin.isTTY ? await terminal.ask(`Value for ${name}: `, { hidden: true }) : await readInput();
   const value = typed?.trim();
   if (!value) throw new CordonError("usage", "No value was given. Type it at the prompt, or pipe it in.");
-  await (await session.home()).store.vault.set(name, value, { type: "secret.set", name, by: localUser() });
+  await session.call("PUT /v1/secrets/:id", { id: name, value });
   terminal.note(`Stored. Refer to it as { vault: ${name} }.`);
   if (value.length < MIN_SECRET_LENGTH) {
     terminal.note(`It is shorter than ${MIN_SECRET_LENGTH} characters, so it will not be redacted.`, "yellow");
@@ -24,18 +21,14 @@ export async function set(session: Session, name: string): Promise<void> {
 }
 
 export async function list(session: Session, flags: { json?: boolean }): Promise<void> {
-  const records = await (await session.home()).store.vault.list();
-  const secrets = records.map(({ name, time }) => ({ name, set_at: new Date(time).toISOString() }));
+  const secrets = await session.call("GET /v1/secrets", {});
   if (flags.json) session.terminal.json(secrets);
   else if (secrets.length === 0) session.terminal.note("The vault is empty.");
   else session.terminal.print(table(secrets.map(({ name, set_at }) => [name, set_at])));
 }
 
 export async function remove(session: Session, name: string): Promise<void> {
-  const { vault } = (await session.home()).store;
-  if (!(await vault.remove(name, { type: "secret.removed", name, by: localUser() }))) {
-    throw new CordonError("not_found", `The vault has no secret "${name}". \`cordon secret list\` shows what it has.`);
-  }
+  await session.call("DELETE /v1/secrets/:id", { id: name });
   session.terminal.note(`Removed ${name}.`);
 }
 

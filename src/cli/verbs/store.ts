@@ -4,7 +4,6 @@ import { printable, visible } from "../../core/printable.ts";
 import { showSize } from "../../core/size.ts";
 import { backUp } from "../../runtime/backup.ts";
 import { homeDirectory } from "../../runtime/environment.ts";
-import { gc as collect } from "../../runtime/gc.ts";
 import { rotateMasterKey } from "../../runtime/rotation.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
@@ -20,12 +19,7 @@ interface GcFlags {
 
 export async function gc(session: Session, given: string | undefined, flags: GcFlags): Promise<number> {
   const { terminal } = session;
-  const home = await session.home();
-  const run = given && (await home.store.runs.expand(given));
-  const report = await collect(home, { run, olderThan: flags.olderThan, dryRun: flags.dryRun }, async () => {
-    const { config, loaded } = await session.trustedProject(session.origin(), true);
-    return { config: loaded.path, ms: config.retention };
-  });
+  const report = await session.call("POST /v1/gc", { run: given, older_than: flags.olderThan, dry_run: flags.dryRun });
   const { dry_run, erased, kept, views, memories, problems } = report;
   if (flags.json) terminal.json(report);
   else {

@@ -1,7 +1,7 @@
 import { type Change, type Entry, notable } from "../../core/change.ts";
 import { quoted, visible } from "../../core/printable.ts";
-import type { Blobs } from "../../workspace/blobs.ts";
-import { filePatches, renames } from "../../workspace/patch.ts";
+import type { Diff } from "../../runtime/changes.ts";
+import { renames } from "../../workspace/patch.ts";
 import type { Paint, Style } from "../terminal.ts";
 import { table } from "./table.ts";
 
@@ -42,19 +42,14 @@ function details(before: Entry | undefined, after: Entry | undefined): string[] 
 const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", "\\": "dim" };
 
 /** The patch for a person. Nothing in a file can hide in it or move the cursor, and a binary file is only named. */
-export function showPatch(
-  changes: readonly Change[],
-  blobs: Blobs,
-  paint: Paint,
-  redact: (text: string) => string,
-): string[] {
+export function showPatch({ files }: Pick<Diff, "files">, paint: Paint): string[] {
   const readable = (line: string): string =>
-    redact(Buffer.from(line, "latin1").toString())
+    line
       .split("\t")
       .map(visible)
       .join("\t")
       .replace(/\\u000d$/, "␍");
-  return [...filePatches(changes, blobs)].flatMap(({ header, lines }) => [
+  return files.flatMap(({ header, lines }) => [
     ...header.map((line) => paint("bold", line)),
     ...(lines?.map((line) =>
       line[0] === " " ? readable(line) : paint(STYLES[line.charAt(0)] as Style, readable(line)),

@@ -3,6 +3,7 @@ import { showPath } from "../../core/fields.ts";
 import { leavesOf } from "../../core/json.ts";
 import type { Source } from "../../core/labels.ts";
 import { quoted, visible } from "../../core/printable.ts";
+import { showQuorum } from "../../core/quorum.ts";
 import type { HeldCall, Waiting } from "../../core/run.ts";
 import { showSource, showSources } from "../../gate/approval.ts";
 import { isProposal } from "../../runtime/changes.ts";
@@ -16,7 +17,12 @@ export function showWaiting(wait: Waiting, paint: Paint): string {
   if (isProposal(wait)) {
     const title = `Approval needed: ${wait.tool} would change ${counted(wait.args.paths.length, "path")} in the workspace`;
     const why = wait.policy ? [`  ${visible(wait.reason)}`] : [];
-    return [paint("yellow", paint("bold", title)), showChanges(wait.args.changes, paint), ...why].join("\n");
+    return [
+      paint("yellow", paint("bold", title)),
+      showChanges(wait.args.changes, paint),
+      ...why,
+      ...showQuorums(wait),
+    ].join("\n");
   }
   const { kind, tool = "", reason, args = {}, destinations = [], labels } = wait;
   const title = {
@@ -45,9 +51,16 @@ export function showWaiting(wait: Waiting, paint: Paint): string {
     `  ${visible(reason)}`,
     ...(wait.schema ? [paint("dim", `  It must match ${quoted(wait.schema)}`)] : []),
     ...(wait.principal === undefined ? [] : [`  Only ${quoted(wait.principal)} may answer.`]),
+    ...showQuorums(wait),
     ...read("Untrusted text read so far", labels?.untrusted),
     ...read("Private data read so far", labels?.sensitive),
   ].join("\n");
+}
+
+function showQuorums({ quorum = [], approved_by = [] }: Waiting): string[] {
+  const needs = quorum.map((each) => `It needs ${showQuorum(each)}.`);
+  const has = approved_by.length > 0 ? [`Approved so far by ${approved_by.join(", ")}.`] : [];
+  return [...needs, ...has].map((line) => `  ${visible(line)}`);
 }
 
 export function showNextSteps(run: string, wait: Waiting, paint: Paint): string {

@@ -1,0 +1,41 @@
+import { once } from "node:events";
+import { CordonError } from "../../core/errors.ts";
+import { Log } from "../../runtime/daemon/log.ts";
+import { localUser } from "../../runtime/environment.ts";
+import type { Origin } from "../../runtime/frozen.ts";
+import type { Project } from "../../runtime/project.ts";
+import { trustOf } from "../../runtime/trust.ts";
+import { serve as start } from "../../server/serve.ts";
+import type { Session } from "../session.ts";
+
+/** Prints where it listens on standard output, and logs to standard error. */
+export async function serve(session: Session, { port, model }: { port?: number; model?: string }): Promise<void> {
+  const origin: Origin = { ...session.origin(), owner: "server" };
+  const home = await session.home();
+  // This is the one time that there may be someone to ask.
+  if (origin.found) await session.trustedProject(origin);
+
+  async function load(): Promise<Project> {
+    const loaded = await session.load(origin);
+    if (origin.found && (await trustOf(home, loaded)).state !== "trusted") {
+      throw new CordonError(
+        "config",
+        `${loaded.path} has changed since it was trusted. Run \`cordon trust\` beside it.`,
+      );
+    }
+    loaded.config.server.port = port ?? loaded.config.server.port;
+    return (await session.openProject(loaded)).checked();
+  }
+
+  const [stop, hurry] = [new AbortController(), new AbortController()];
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stop.signal.aborted ? hurry : stop).abort());
+  const log = new Log((line) => process.stderr.write(line), home.redactor);
+  process.removeAllListeners("warning").on("warning", (warning) => log.error("warning", warning));
+
+  const { daemon, site, close } = await start({ home, origin, load, log, model });
+  // A reload that fails is in the log.
+  process.on("SIGHUP", () => daemon.reload(localUser()).catch(() => undefined));
+  session.terminal.print(site.listeningAt);
+  if (!stop.signal.aborted) await once(stop.signal, "abort");
+  await close(hurry.signal);
+}

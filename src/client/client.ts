@@ -1,0 +1,179 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { onAbort } from "../core/abort.ts";
+import { CordonError } from "../core/errors.ts";
+import type { RunEvent } from "../core/events.ts";
+import type { Run } from "../core/run.ts";
+import type { FollowOptions } from "../runtime/cordon.ts";
+import type { CompensationPlan } from "../runtime/recovery/compensate.ts";
+import type { RetryOptions, RetryPlan } from "../runtime/recovery/retry.ts";
+import type { RunOptions } from "../runtime/request.ts";
+import type { InputOf, OutputOf, RouteKey } from "../server/routes.ts";
+import { type CallOptions, type Connection, send } from "./transport.ts";
+
+export interface ClientOptions extends Connection {
+  /** Hears the events of each run that this object waits for. */
+  onEvent?(event: RunEvent): void;
+}
+
+/** Proxies commonly close a connection that has been silent for a minute. */
+const WAIT_SECONDS = 45;
+const RETRIES = 8;
+
+/** A Cordon server, with the methods of the library. One that carries a run on resolves when that ends or waits. */
+export class Client {
+  readonly #options: ClientOptions;
+  /** @internal By run, the last event that `onEvent` has heard. Whoever has those before it already can say so here. */
+  readonly heard: Map<string, number> = new Map();
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  /** Any route, by its method and path. Its path's parameters, its query and its body are given as one object. */
+  call<K extends RouteKey>(key: K, input: InputOf<K> & object, options?: CallOptions): Promise<OutputOf<K>> {
+    return send(this.#options, key, input, options) as Promise<OutputOf<K>>;
+  }
+
+  /** Resolves as soon as the run is on disk. */
+  start(name: string, options: Omit<RunOptions, "principal" | "signal"> = {}): Promise<Run> {
+    const { idempotencyKey, onAsk, dryRun, attachments, untrusted, include, ...rest } = options;
+    const request = {
+      name,
+      ...rest,
+      attachments: attachments?.map(({ name, content }) => ({ name, content: base64(content) })),
+      untrusted: untrusted as boolean | string[] | undefined,
+      include: include as string[] | undefined,
+      on_ask: onAsk,
+      dry_run: dryRun,
+    };
+    return this.call("POST /v1/runs", request, {
+      headers: idempotencyKey ? { "idempotency-key": idempotencyKey } : {},
+    });
+  }
+
+  async run(name: string, { signal, ...options }: Omit<RunOptions, "principal"> = {}): Promise<Run> {
+    signal?.throwIfAborted();
+    return this.settled(await this.start(name, options), signal);
+  }
+
+  get(id: string): Promise<Run> {
+    return this.call("GET /v1/runs/:id", { id });
+  }
+
+  /** Newest first, a page at a time. */
+  async *list(filter: InputOf<"GET /v1/runs"> = {}): AsyncGenerator<Run> {
+    for (let cursor: string | null | undefined; cursor !== null; ) {
+      const page: OutputOf<"GET /v1/runs"> = await this.call("GET /v1/runs", { ...filter, cursor });
+      yield* page.items;
+      cursor = page.next;
+    }
+  }
+
+  /** A run's events, past and then live, until it ends or waits. If the connection breaks, it goes on where it was. */
+  async *events(
+    id: string,
+    options: { after?: number; until?: "end" | "waiting"; signal?: AbortSignal } = {},
+  ): AsyncGenerator<RunEvent> {
+    let { after = 0, until = "waiting", signal } = options;
+    for (let failures = 0; ; ) {
+      try {
+        const { body } = await this.call("GET /v1/runs/:id/events", { id, after, until }, { signal });
+        let isOver = false;
+        const parser = new EventSourceParserStream({
+          onComment(comment) {
+            isOver = comment === "end";
+          },
+        });
+        for await (const message of (body as ReadableStream).pipeThrough(new TextDecoderStream()).pipeThrough(parser)) {
+          [after, failures] = [Number(message.id ?? after), 0];
+          yield JSON.parse(message.data);
+        }
+        if (isOver) return;
+        throw new CordonError("network", `The server broke off the events of ${id}.`);
+      } catch (error) {
+        await backOff(error, ++failures, signal);
+      }
+    }
+  }
+
+  async approve(id: string, { remember, paths }: { remember?: boolean; paths?: readonly string[] } = {}): Promise<Run> {
+    return this.settled(
+      await this.call("POST /v1/approvals/:id", { id, decision: "approve", remember, paths: paths?.slice() }),
+    );
+  }
+
+  async deny(id: string, { note }: { note?: string } = {}): Promise<Run> {
+    return this.settled(await this.call("POST /v1/approvals/:id", { id, decision: "deny", note }));
+  }
+
+  async answer(id: string, answer: unknown): Promise<Run> {
+    return this.settled(await this.call("POST /v1/questions/:id", { id, answer }));
+  }
+
+  async resolve(id: string, { applied, result }: { applied: boolean; result?: unknown }): Promise<Run> {
+    return this.settled(await this.call("POST /v1/uncertain/:id", { id, applied, result }));
+  }
+
+  async signal(id: string, name: string, payload: unknown = null): Promise<Run> {
+    return this.settled(await this.call("POST /v1/runs/:id/signals", { id, name, payload }));
+  }
+
+  async resume(id: string): Promise<Run> {
+    const { id: full } = await this.call("POST /v1/runs/:id/resume", { id });
+    return this.settled(await this.call("GET /v1/runs/:id", { id: full, wait: 1 }));
+  }
+
+  async retry(id: string, { review, signal, ...options }: RetryOptions & FollowOptions<RetryPlan> = {}): Promise<Run> {
+    const request = { id, ...options };
+    if (review && (await review(await this.call("POST /v1/runs/:id/retry/plan", request))) === false)
+      return this.get(id);
+    return this.settled(await this.call("POST /v1/runs/:id/retry", request), signal);
+  }
+
+  async compensate(id: string, { review, signal }: FollowOptions<CompensationPlan> = {}): Promise<Run> {
+    if (review && (await review(await this.call("POST /v1/runs/:id/compensate/plan", { id }))) === false)
+      return this.get(id);
+    return this.settled(await this.call("POST /v1/runs/:id/compensate", { id }), signal);
+  }
+
+  cancel(id: string): Promise<Run> {
+    return this.call("POST /v1/runs/:id/cancel", { id });
+  }
+
+  /** Waits for a run to end or wait. Aborting `signal` cancels it. Another's run, which you may not see, is given back. */
+  async settled(given: Run, signal?: AbortSignal): Promise<Run> {
+    const [{ id }, { onEvent }] = [given, this.#options];
+    const stopListening = onAbort(signal, () => void this.cancel(id).catch(() => undefined));
+    try {
+      for await (const event of onEvent ? this.events(id, { after: this.heard.get(id) }) : []) {
+        if ("seq" in event) this.heard.set(id, event.seq);
+        onEvent?.(event);
+      }
+      let run = given;
+      for (let failures = 0; run.status === "running"; ) {
+        const asked = this.call("GET /v1/runs/:id", { id, wait: WAIT_SECONDS });
+        run = (await asked.catch((error: unknown) => backOff(error, ++failures))) ?? run;
+      }
+      if (run.status !== "waiting") this.heard.delete(id);
+      return run;
+    } catch (error) {
+      if (error instanceof CordonError && error.code === "not_found") return given;
+      throw error;
+    } finally {
+      stopListening();
+    }
+  }
+}
+
+/** Waits before a read is tried again, for some 30 seconds in all, which outlasts a restart. */
+async function backOff(error: unknown, failures: number, signal?: AbortSignal): Promise<undefined> {
+  const isLasting = error instanceof CordonError && !["network", "stopped", "busy"].includes(error.code);
+  if (isLasting || signal?.aborted || failures > RETRIES) throw error;
+  await new Promise((resolve) => setTimeout(resolve, 60 * 2 ** failures));
+}
+
+/** A browser has no Buffer. */
+function base64(content: string | Uint8Array): string {
+  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}

@@ -1,0 +1,59 @@
+/** From a route's method and path, and its input, to a request; and from the reply to its output or an error. */
+import { attempt, CordonError, type ErrorCode } from "../core/errors.ts";
+import type { Fetch } from "../net/net.ts";
+
+export interface Connection {
+  url: string;
+  /** A bearer token. Left out, the request goes with whatever `fetch` adds, such as a cookie or a certificate. */
+  token?: string;
+  /** The global one by default. */
+  fetch?: Fetch;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  headers?: Record<string, string>;
+}
+
+export async function send(
+  connection: Connection,
+  key: string,
+  input: object,
+  options: CallOptions = {},
+): Promise<unknown> {
+  const [method, template] = key.split(" ") as [string, string];
+  const { id, part, wait, ...rest } = input as Record<string, unknown>;
+  const parameters: Record<string, unknown> = { id, part };
+  const path = template.replace(/:(\w+)/g, (_all, name: string) => segment(String(parameters[name])));
+  const hasBody = method === "POST" || method === "PUT";
+  const url = new URL(path, connection.url);
+  for (const [name, given] of Object.entries(hasBody ? { wait } : { wait, ...rest })) {
+    for (const value of [given ?? []].flat()) url.searchParams.append(name, String(value));
+  }
+  const headers = {
+    ...(connection.token && { authorization: `Bearer ${connection.token}` }),
+    ...(hasBody && { "content-type": "application/json" }),
+    ...options.headers,
+  };
+  const { fetch = globalThis.fetch } = connection;
+  const body = hasBody ? JSON.stringify(rest) : undefined;
+  const response = await fetch(url, { method, headers, body, signal: options.signal, redirect: "error" });
+  if (!response.ok) throw await errorOf(response);
+  return response.headers.get("content-type")?.startsWith("application/json") ? response.json() : response;
+}
+
+/** Dots alone, or nothing, would lead to another route. */
+function segment(value: string): string {
+  if (/^\.{0,2}$/.test(value)) throw new CordonError("usage", `"${value}" is not an id.`);
+  return encodeURIComponent(value);
+}
+
+async function errorOf(response: Response): Promise<CordonError> {
+  const text = await response.text();
+  const { code, detail } = attempt((): { code?: ErrorCode; detail?: string } => JSON.parse(text)) ?? {};
+  if (code && detail) return new CordonError(code, detail);
+  return new CordonError(
+    "network",
+    `The reply has status ${response.status}, and is not one of Cordon's. Check the URL.`,
+  );
+}

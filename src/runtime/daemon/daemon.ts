@@ -1,0 +1,240 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "../../core/abort.ts";
+import type { Caller } from "../../core/caller.ts";
+import { CordonError, messageOf } from "../../core/errors.ts";
+import type { RunStarted } from "../../core/events.ts";
+import { digestOf } from "../../core/json.ts";
+import { quoted } from "../../core/printable.ts";
+import type { Decision } from "../../core/run.ts";
+import { Slots } from "../../gate/slots.ts";
+import { decide, openWait } from "../decisions.ts";
+import { localUser } from "../environment.ts";
+import { anothersRun, type Origin } from "../frozen.ts";
+import type { Home } from "../home.ts";
+import { Launcher } from "../launcher.ts";
+import { requireReady } from "../program.ts";
+import type { Project } from "../project.ts";
+import type { RunOptions } from "../request.ts";
+import { findIn } from "../roster.ts";
+import { Worker } from "../worker.ts";
+import { mayDecide, mayStart } from "./access.ts";
+import type { Duty } from "./duties.ts";
+import type { Log } from "./log.ts";
+
+export interface DaemonOptions {
+  home: Home;
+  origin: Origin;
+  /** Reads the configuration as it is now. It rejects one that is not valid, or not trusted. */
+  load(): Promise<Project>;
+  duties: readonly Duty[];
+  log: Log;
+  /** In place of every agent's own. */
+  model?: string;
+}
+
+/** How long calls in flight have once the time to drain is over. */
+const LAST_CALLS_MS = 10_000;
+/** These are taken up once, when the server starts. */
+const FIXED = ["host", "port", "socket", "running"] as const;
+
+/** Cordon as a service: it runs on others' behalf, so many at a time, under a configuration that can be replaced. */
+export class Daemon {
+  readonly home: Home;
+  readonly launcher: Launcher;
+  readonly log: Log;
+  readonly #options: DaemonOptions;
+  readonly #slots: Slots;
+  readonly #worker: Worker;
+  readonly #draining = new AbortController();
+  readonly #underWay = new Set<Promise<unknown>>();
+  /** Runs on their way into the queue. */
+  #queueing = 0;
+  #stopDuties: () => Promise<unknown> = async () => undefined;
+  #reloading: Promise<unknown> = Promise.resolve();
+
+  constructor(project: Project, options: DaemonOptions) {
+    this.home = options.home;
+    this.log = options.log;
+    this.launcher = new Launcher(options.home, project, options.origin);
+    this.#options = options;
+    this.#slots = new Slots(project.config.server.running);
+    this.#worker = new Worker(this.home, {
+      takesUpUnasked: (id) => this.launcher.takesUpUnasked(id),
+      carryOn: (id) => this.#inTurn(async () => this.isDraining || this.launcher.carryOn(id)),
+    });
+  }
+
+  get project(): Project {
+    return this.launcher.project;
+  }
+
+  get isDraining(): boolean {
+    return this.#draining.signal.aborted;
+  }
+
+  get load(): { running: number; queued: number } {
+    return { running: this.#underWay.size, queued: this.#slots.waiting + this.#queueing };
+  }
+
+  /** `listen` is called once nothing else can fail, and before any run is carried on. */
+  async open(listen: () => Promise<void>): Promise<void> {
+    const startDuties = await this.#prepare(this.project);
+    await listen();
+    await this.home.store.record({ type: "server.started", ...identityOf(this.project), by: localUser() });
+    startDuties();
+    void this.#keepWorking();
+  }
+
+  /** Resolves to a run's id once it is on disk. Whatever an `agent` sends is untrusted, by any route. */
+  async start(caller: Caller, name: string, options: Omit<RunOptions, "principal" | "signal">): Promise<string> {
+    this.requireStartable(caller, name);
+    const { principal, role, via } = caller;
+    const { model = this.#options.model, untrusted } = options;
+    const settled = { ...options, model, principal, untrusted: role === "agent" || untrusted };
+    return this.submit(() => this.launcher.plan(name, settled, { via }), options.idempotencyKey);
+  }
+
+  /** What a caller has not been granted is not there for them. */
+  requireStartable(caller: Caller, name: string): void {
+    if (!mayStart(caller, name)) throw new CordonError("forbidden", `You have not been granted ${quoted(name)}.`);
+    if (!findIn(this.project.config, name)) {
+      throw new CordonError("not_found", `There is no agent or workflow ${quoted(name)}.`);
+    }
+  }
+
+  /** Starts a run, or queues it. The caller has seen to it that this is allowed. */
+  async submit(plan: () => Promise<RunStarted>, idempotencyKey?: string): Promise<string> {
+    if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
+    if (!this.#slots.isFull) {
+      return new Promise((begun, failed) => {
+        const work = async (): Promise<unknown> => {
+          const { id, settled } = await this.launcher.launch(plan, { idempotencyKey });
+          begun(id);
+          return settled.catch((error: unknown) => this.log.error("run.stalled", error, { run: id }));
+        };
+        this.#inTurn(work).catch(failed);
+      });
+    }
+    if (this.load.queued >= this.project.config.server.queue) {
+      throw new CordonError("busy", "The queue of runs is full. Try again in a moment.");
+    }
+    this.#queueing++;
+    const { id } = await this.launcher.launch(plan, { idempotencyKey }, true).finally(() => this.#queueing--);
+    this.#worker.take(id);
+    return id;
+  }
+
+  /** Resolves to the run's id once the decision is on disk. */
+  async decide(caller: Caller, id: string, given: Decision): Promise<string> {
+    const { run, wait } = await openWait(this.home, id);
+    if (!mayDecide(caller, wait, run.principal)) throw new CordonError("forbidden", `${id} is not yours to decide.`);
+    const decision =
+      given.kind === "answered" && caller.role === "agent" ? { ...given, untrusted: true as const } : given;
+    await decide(this.home, id, decision, caller.principal);
+    this.wake(run.id);
+    return run.id;
+  }
+
+  /** For a run that has just become due. The worker would come to it within a moment anyway. */
+  wake(id: string): void {
+    this.#worker.take(id);
+  }
+
+  /** Has a run looked at again, under the present configuration. */
+  async resume(id: string): Promise<void> {
+    const { runs } = this.home.store;
+    if (!(await this.launcher.takesUpUnasked(id))) throw anothersRun(id);
+    await runs.makeDue(id);
+    this.wake(id);
+  }
+
+  /** A configuration that will not do changes nothing. Runs under way go on under the stricter of the two. */
+  reload(by: string): Promise<void> {
+    const reloading = this.#reloading.then(() => this.#reload(by));
+    this.#reloading = reloading.catch(() => undefined);
+    return reloading;
+  }
+
+  /** Nothing new starts, and runs under way have `server.drain` to finish. The rest are left for the next server. */
+  async drain(hurry: AbortSignal): Promise<void> {
+    this.#draining.abort();
+    this.#worker.stop();
+    await this.#reloading;
+    await this.#stopDuties();
+    const within = (ms: number): AbortSignal => AbortSignal.any([hurry, AbortSignal.timeout(ms)]);
+    await unlessAborted(within(this.project.config.server.drain), Promise.allSettled(this.#underWay)).catch(
+      () => undefined,
+    );
+    await this.home.putDown(within(LAST_CALLS_MS));
+    await this.home.store.record({ type: "server.stopped", by: localUser() });
+    await this.project.close();
+  }
+
+  async #reload(by: string): Promise<void> {
+    const [old, { store, redactor }] = [this.project, this.home];
+    let next: Project | undefined;
+    let startDuties: () => void;
+    try {
+      if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
+      next = await this.#options.load();
+      const fixed = FIXED.find((key) => next?.config.server[key] !== old.config.server[key]);
+      if (fixed) throw new CordonError("config", `A change to server.${fixed} needs a restart.`);
+      startDuties = await this.#prepare(next);
+      await store.record({ type: "config.reloaded", ...identityOf(next), by });
+    } catch (error) {
+      await next?.close();
+      await store.record({
+        type: "config.refused",
+        path: old.loaded.path,
+        reason: redactor.text(messageOf(error)),
+        by,
+      });
+      this.log.error("config.refused", error, { by });
+      throw new CordonError("conflict", `The old configuration is still in force. ${messageOf(error)}`, {
+        cause: error,
+      });
+    }
+    await this.#stopDuties();
+    this.launcher.project = next;
+    old.retire();
+    startDuties();
+    this.log.info("config.reloaded", { by });
+  }
+
+  async #prepare(project: Project): Promise<() => void> {
+    await requireReady(project, this.#options.origin, this.#options.model);
+    const prepared = await Promise.all(this.#options.duties.map((duty) => duty(this, project)));
+    return () => {
+      const stop = new AbortController();
+      const all = prepared.map((run) =>
+        run?.(stop.signal).catch((error: unknown) => this.log.error("duty.failed", error)),
+      );
+      this.#stopDuties = () => {
+        stop.abort();
+        return Promise.all(all);
+      };
+    };
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.#slots.use(() => {
+      const working = work().finally(() => this.#underWay.delete(working));
+      this.#underWay.add(working);
+      return working;
+    });
+  }
+
+  /** A store that fails for a while must not leave timers unattended for good. */
+  async #keepWorking(): Promise<void> {
+    while (!this.isDraining) {
+      await this.#worker.work({}).catch((error: unknown) => {
+        this.log.error("worker.failed", error);
+        return sleep(1000);
+      });
+    }
+  }
+}
+
+function identityOf({ loaded }: Project): { path?: string; digest: string } {
+  return { path: loaded.path, digest: digestOf([...loaded.files]) };
+}

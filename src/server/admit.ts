@@ -1,0 +1,51 @@
+/** Whether a caller may use a route, and on what. It needs no body, so none has been read yet. */
+import { objectDocument, parseWith } from "../config/document.ts";
+import { CordonError, messageOf } from "../core/errors.ts";
+import { matchAny } from "../core/wildcard.ts";
+import { confinedTo, mayActOn, mayDecide, maySee } from "../runtime/daemon/access.ts";
+import { noSuchWait, openWait } from "../runtime/decisions.ts";
+import { noSuchRun } from "../store/run-row.ts";
+import type { Context, Route } from "./route.ts";
+
+/** The caller is told that there is no such thing, and the record says that they were refused. */
+export class Concealed extends CordonError {
+  constructor({ code, message }: CordonError) {
+    super(code, message);
+  }
+}
+
+/** What `:id` stands for goes by the path, so no route can forget to check whose it is. */
+const RUN = /^\w+ \/v1\/runs\/:id/;
+const WAIT = /^\w+ \/v1\/(waits|approvals|questions|uncertain)\/:id/;
+
+/** Resolves to `id` in full, which may have been cut short. */
+export async function admit(key: string, { roles }: Route, context: Context, id?: string): Promise<string | undefined> {
+  const { role, only = ["*"] } = context.caller;
+  if (roles !== "anyone" && !roles.includes(role))
+    throw new CordonError("forbidden", `The role ${role} may not ${key}.`);
+  if (!matchAny(only, key)) throw new CordonError("forbidden", `This credential is not for ${key}.`);
+  if (RUN.test(key)) return runFor(context, id as string, key.startsWith("GET"));
+  return WAIT.test(key) ? waitFor(context, id as string) : id;
+}
+
+export async function runFor({ caller, home }: Context, given: string, onlyLooks: boolean): Promise<string> {
+  const id = await home.store.runs.expand(given, confinedTo(caller));
+  const { principal } = await home.store.runs.standing(id);
+  if (!maySee(caller, principal)) throw new Concealed(noSuchRun(given));
+  if (onlyLooks || mayActOn(caller, principal)) return id;
+  throw new CordonError("forbidden", `Only an operator, or whoever started ${id}, may do that.`);
+}
+
+async function waitFor({ caller, home }: Context, given: string): Promise<string> {
+  const { run, wait } = await openWait(home, await home.store.runs.expand(given, confinedTo(caller)));
+  if (maySee(caller, run.principal) || mayDecide(caller, wait, run.principal)) return wait.id;
+  throw new Concealed(noSuchWait(given));
+}
+
+export function parseInput({ input }: Route, given: object): never {
+  try {
+    return parseWith(input, objectDocument("request", given)) as never;
+  } catch (error) {
+    throw new CordonError("usage", messageOf(error).replace(/^request: /gm, ""));
+  }
+}

@@ -1,0 +1,140 @@
+/** One request, from top to bottom: meant for us? who? how often? allowed? And only then its body. */
+import type { HttpBindings } from "@hono/node-server";
+import { onAbort } from "../core/abort.ts";
+import type { Caller } from "../core/caller.ts";
+import { attempt, CordonError, messageOf } from "../core/errors.ts";
+import { canonical, isObject } from "../core/json.ts";
+import { quoted, shorten } from "../core/printable.ts";
+import { showSize } from "../core/size.ts";
+import { didYouMean } from "../core/suggest.ts";
+import type { Project } from "../runtime/project.ts";
+import { admit, Concealed, parseInput } from "./admit.ts";
+import { identify } from "./identity/identify.ts";
+import { addressOf, requireMeantForUs } from "./perimeter.ts";
+import { HttpError, problem, statusOf } from "./problem.ts";
+import type { Route, Served } from "./route.ts";
+import { HEALTH } from "./routes/about.ts";
+import type { Site } from "./site.ts";
+
+/** How often a request that stays open has its credential looked at again. */
+const RECHECK_MS = 5000;
+/** Every request ends with this, and an error takes long to make. */
+const GONE = Object.freeze(new HttpError(499, "stopped", "The client has gone."));
+
+export class Exchange {
+  readonly #site: Site;
+  readonly #key: string;
+  readonly #wire: HttpBindings;
+  readonly #address: string;
+  readonly #over = new AbortController();
+  #caller: Caller | undefined;
+
+  constructor(site: Site, key: string, wire: HttpBindings) {
+    this.#site = site;
+    this.#key = key;
+    this.#wire = wire;
+    this.#address = addressOf(wire.incoming, site.config);
+  }
+
+  async answer(route: Route, request: Request, parameters: { id?: string }): Promise<Response> {
+    const [began, { closing }] = [performance.now(), this.#site];
+    const stopListening = onAbort(closing, () => this.#over.abort(closing.reason));
+    this.#wire.outgoing.once("close", () => {
+      stopListening();
+      this.#over.abort(GONE);
+    });
+    const response = await this.#serve(route, request, parameters).catch((error: unknown) => this.#refuse(error));
+    this.#site.answered(this.#key, response.status, performance.now() - began, this.#caller, this.#address);
+    return response;
+  }
+
+  async #serve(route: Route, request: Request, parameters: { id?: string }): Promise<Response> {
+    const [site, key, address, { incoming }] = [this.#site, this.#key, this.#address, this.#wire];
+    const { daemon, config, routes } = site;
+    const { signal } = this.#over;
+
+    // A probe comes by whatever address it finds, and learns nothing.
+    if (key !== HEALTH) requireMeantForUs(incoming, config);
+    const caller = route.roles === "anyone" ? undefined : await identify(incoming, site);
+    this.#caller = caller;
+    if (key !== HEALTH) onAbort(signal, site.throttle.enter(caller ? caller.principal : ` ${address}`, config));
+    const project = async (): Promise<Project> => daemon.project;
+    const context = { caller, home: daemon.home, project, routes, daemon, site, request, address, signal } as Served;
+    if (caller) await site.register.cameIn(caller, address);
+    const id = caller ? await admit(key, route, context, parameters.id) : parameters.id;
+    if (caller) this.#keepChecking(caller);
+
+    const bytes = await this.#readBody();
+    const given = {
+      ...queryOf(request, route),
+      ...(route.body && bodyOf(bytes, route)),
+      ...parameters,
+      ...(id && { id }),
+    };
+    const output = await route.handle(parseInput(route, given), { ...context, body: bytes });
+    return output instanceof Response ? output : Response.json(output, { status: route.status ?? 200 });
+  }
+
+  async #readBody(): Promise<Buffer> {
+    const [{ incoming }, { max_body }] = [this.#wire, this.#site.config];
+    const tooLarge = (): HttpError => new HttpError(413, "usage", `A request may be ${showSize(max_body)} at most.`);
+    if (Number(incoming.headers["content-length"]) > max_body) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+      size += chunk.length;
+      if (size > max_body) throw tooLarge();
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  }
+
+  #keepChecking(caller: Caller): void {
+    const check = async (): Promise<void> => {
+      const now = await identify(this.#wire.incoming, this.#site);
+      if (canonical(now) !== canonical(caller)) throw new CordonError("unauthenticated", "Your access has changed.");
+    };
+    const timer = setInterval(() => check().catch((error: unknown) => this.#over.abort(error)), RECHECK_MS);
+    onAbort(this.#over.signal, () => clearInterval(timer));
+  }
+
+  async #refuse(error: unknown): Promise<Response> {
+    const [{ daemon, register }, caller, status] = [this.#site, this.#caller, statusOf(error)];
+    const route = this.#key;
+    if ([401, 403, 413, 429].includes(status) || error instanceof Concealed) {
+      const why = error instanceof Concealed ? `It is another's. ${error.message}` : messageOf(error);
+      await register.turnedAway(caller, this.#address, route, why).catch((it) => daemon.log.error("audit.failed", it));
+    }
+    if (status === 500) daemon.log.error("request.failed", error, { route });
+    // Such a message can name files, variables and hosts.
+    const isForTheOperator = status === 500 && caller?.role !== "operator";
+    const detail = isForTheOperator ? "The server could not do that. Its log says why." : messageOf(error);
+    const response = problem(error, daemon.home.redactor.knownOnly(detail));
+    // Otherwise a body that has been refused would be read all the same.
+    if (!this.#wire.incoming.complete) response.headers.set("connection", "close");
+    return response;
+  }
+}
+
+function queryOf(request: Request, { query }: Route): object {
+  if (!request.url.includes("?") || !query) return {};
+  const all = new URL(request.url).searchParams;
+  const stray = [...all.keys()].find((name) => !Object.hasOwn(query, name));
+  if (stray !== undefined) {
+    throw new CordonError("usage", `The query has no ${quoted(stray)}.${didYouMean(stray, Object.keys(query))}`);
+  }
+  const entries = [...new Set(all.keys())].map((name) => [name, all.getAll(name)] as const);
+  return Object.fromEntries(entries.map(([name, values]) => [name, values.length > 1 ? values : values[0]]));
+}
+
+function bodyOf(bytes: Buffer, { body = {} }: Route): object {
+  const parse = (): unknown => JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  const value = bytes.length === 0 ? {} : attempt(parse);
+  if (!isObject(value)) throw new CordonError("usage", "The body must be a JSON object, in UTF-8.");
+  const stray = Object.keys(value).find((name) => !Object.hasOwn(body, name));
+  if (stray === undefined) return value;
+  throw new CordonError(
+    "usage",
+    `The body has no ${shorten(quoted(stray), 100)}.${didYouMean(stray, Object.keys(body))}`,
+  );
+}

@@ -1,0 +1,54 @@
+/** A daemon and its HTTP face, put together. */
+import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
+import type { Duty } from "../runtime/daemon/duties.ts";
+import { Listener } from "./listener.ts";
+import { Site } from "./site.ts";
+
+export interface Serving {
+  daemon: Daemon;
+  site: Site;
+  /** Drains, and then stops listening. Once `hurry` aborts, it waits for nothing more. */
+  close(hurry: AbortSignal): Promise<void>;
+}
+
+export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Serving> {
+  const project = await options.load();
+  const listener = new Listener(project.config.server, (request, response) => site.serve(request, response));
+  const duties: Duty[] = [
+    async (_daemon, { config }) => {
+      const renew = listener.renewal(config.server);
+      return async () => renew();
+    },
+  ];
+  const daemon = new Daemon(project, { ...options, duties });
+  const site = new Site(daemon);
+  daemon.home.feed.observe((run, event) => {
+    if (event.type === "run.started")
+      daemon.log.info(event.type, { run, name: event.name, principal: event.principal });
+    else if (event.type === "run.ended")
+      daemon.log.info(event.type, { run, status: event.status, code: event.error?.code });
+    else if (event.type === "wait.opened")
+      daemon.log.info(event.type, { run, id: event.wait.id, kind: event.wait.kind });
+  });
+
+  try {
+    await daemon.open(async () => {
+      site.listeningAt = await listener.listen(project.config.server);
+    });
+  } catch (error) {
+    await Promise.all([listener.close(), project.close()]);
+    throw error;
+  }
+  daemon.log.info("server.started", { url: site.listeningAt, pid: process.pid });
+  return {
+    daemon,
+    site,
+    async close(hurry) {
+      daemon.log.info("server.draining", daemon.load);
+      await daemon.drain(hurry);
+      await site.close();
+      await listener.close();
+      daemon.log.info("server.stopped");
+    },
+  };
+}
