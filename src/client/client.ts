@@ -119,8 +119,7 @@ export class Client {
   }
 
   async resume(id: string): Promise<Run> {
-    const { id: full } = await this.call("POST /v1/runs/:id/resume", { id });
-    return this.settled(await this.call("GET /v1/runs/:id", { id: full, wait: 1 }));
+    return this.settled(await this.call("POST /v1/runs/:id/resume", { id }));
   }
 
   async retry(id: string, { review, signal, ...options }: RetryOptions & FollowOptions<RetryPlan> = {}): Promise<Run> {

@@ -116,7 +116,8 @@ export class Exchange {
   }
 }
 
-function queryOf(request: Request, { query }: Route): object {
+/** A route that is open to anyone is called by others' programs, which add what they like. */
+function queryOf(request: Request, { roles, query = roles === "anyone" ? undefined : {} }: Route): object {
   if (!request.url.includes("?") || !query) return {};
   const all = new URL(request.url).searchParams;
   const stray = [...all.keys()].find((name) => !Object.hasOwn(query, name));

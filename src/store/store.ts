@@ -102,6 +102,16 @@ export class Store {
     await this.#database.write((sql) => recordInHome(sql, this.#keys, event));
   }
 
+  /** The home's own chain, after the event with this number. */
+  homeEvents(after = 0, limit = 1000): Promise<(HomeEvent & { seq: number; time: number })[]> {
+    const chain = this.#keys.chain(HOME_CHAIN);
+    return this.#database.read(async (sql) =>
+      (await chain.rows(sql, after + 1, after + limit))
+        .flatMap((row) => chain.open<HomeEvent>(this.#keys.homeKey, row))
+        .filter(({ seq }) => seq > after),
+    );
+  }
+
   verify(): Promise<Verification> {
     return this.#database.read((sql) => verifyChains(sql, this.#keys));
   }

@@ -1,6 +1,5 @@
 import { CordonError } from "../../core/errors.ts";
 import { quoted } from "../../core/printable.ts";
-import { localUser } from "../../runtime/environment.ts";
 import type { Filter, Proposal, Ruling } from "../../store/memory/curator.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
@@ -8,6 +7,8 @@ import { countedEntries, entryJson, proposalJson, showEntries, showEntry, showPr
 import { counted } from "../views/usage.ts";
 
 type Flags = Filter & { json?: boolean };
+
+const ALL = Number.MAX_SAFE_INTEGER;
 
 const RULINGS: Record<string, [Ruling, label: string]> = {
   y: ["accept", "accept, still untrusted"],
@@ -17,14 +18,16 @@ const RULINGS: Record<string, [Ruling, label: string]> = {
 
 export async function list(session: Session, id: string | undefined, flags: Flags & { limit?: number }): Promise<void> {
   const { terminal } = session;
-  const { curator } = (await session.home()).store;
   if (id !== undefined) {
-    const entry = await curator.entry(id);
+    const entry = await session.call("GET /v1/memories/:id", { id });
     return flags.json ? terminal.json(entryJson(entry)) : terminal.print(showEntry(entry, terminal.paintOut));
   }
-  const filter = await filterOf(session, flags);
-  const limit = flags.limit ?? (flags.json ? Infinity : 50);
-  const [entries, waiting] = [await curator.list(filter, { limit }), await curator.quarantine(filter)];
+  const filter = filterOf(flags);
+  const limit = flags.limit ?? (flags.json ? ALL : 50);
+  const [entries, waiting] = [
+    await session.call("GET /v1/memories", { ...filter, limit }),
+    await session.call("GET /v1/quarantine", filter),
+  ];
   if (flags.json) terminal.json(entries.map(entryJson));
   else if (entries.length === 0) terminal.note("There are no memories.");
   else terminal.print(showEntries(entries, terminal.paintOut));
@@ -40,8 +43,7 @@ export async function review(
   flags: Flags & Partial<Record<Ruling, boolean>>,
 ): Promise<void> {
   const { terminal } = session;
-  const { curator } = (await session.home()).store;
-  const filter = await filterOf(session, flags, ids);
+  const filter = filterOf(flags, ids);
   const ruling = (["trust", "accept", "reject"] as const).find((name) => flags[name]);
   if (ruling) {
     // Only what a person has named is let in. More may have arrived since they looked.
@@ -49,13 +51,13 @@ export async function review(
       const or = ruling === "reject" ? ", or give --run, --principal or --scope" : "";
       throw new CordonError("usage", `Name the changes to ${ruling}${or}. \`cordon memory review\` lists them.`);
     }
-    const named = ids.length > 0 ? ids : (await curator.quarantine(filter)).map(({ id }) => id);
-    const decided = await curator.review(named, ruling, localUser());
+    const named = ids.length > 0 ? ids : (await session.call("GET /v1/quarantine", filter)).map(({ id }) => id);
+    const decided = await session.call("POST /v1/quarantine", { ids: named, ruling });
     if (flags.json) terminal.json(decided.map(proposalJson));
     return terminal.note(outcomeOf(ruling, decided.length));
   }
   const isNamed = ({ id }: Proposal): boolean => ids.length === 0 || ids.some((given) => id.startsWith(given));
-  const waiting = (await curator.quarantine(filter)).filter(isNamed);
+  const waiting = (await session.call("GET /v1/quarantine", filter)).filter(isNamed);
   if (flags.json) return terminal.json(waiting.map(proposalJson));
   if (waiting.length === 0) return terminal.note(`Nothing ${ids.length > 0 ? "with that id " : ""}is in quarantine.`);
   if (terminal.isInteractive) return askAboutEach(session, waiting);
@@ -64,33 +66,23 @@ export async function review(
 }
 
 export async function rollback(session: Session, id: string, flags: { to?: number }): Promise<void> {
-  const { key, restored } = await (await session.home()).store.curator.rollback(id, flags.to, localUser());
+  const { key, restored } = await session.call("POST /v1/memories/:id/rollback", { id, to: flags.to });
   session.terminal.note(`${quoted(key)} is as it was in version ${restored.number}.`);
 }
 
 export async function forget(session: Session, ids: string[], flags: Flags & { yes?: boolean }): Promise<number> {
   const { terminal } = session;
-  const { curator, eraser } = (await session.home()).store;
-  const filter = await filterOf(session, flags, ids);
+  const filter = filterOf(flags, ids);
   if (ids.length === 0 && !isNarrowed(filter)) {
     throw new CordonError("usage", "Name the memories to forget, or give --run, --principal or --scope.");
   }
-  const matches = ids.length > 0 ? [] : await curator.list(filter, { all: true });
+  const matches = ids.length > 0 ? [] : await session.call("GET /v1/memories", { ...filter, all: true, limit: ALL });
   if (matches.length > 0 && !flags.yes) {
     const what = `${countedEntries(matches.length)}, with every version`;
     if (!terminal.isInteractive) throw new CordonError("usage", `That would erase ${what}. Pass --yes to go ahead.`);
     if (!(await terminal.confirm(`Erase ${what}?`))) return EXIT.cancelled;
   }
-  // Dropping a whole space holds up other writers for far less time than taking its entries out one by one.
-  const targets = new Set([...ids, ...matches.map(({ id, space }) => (filter.run ? id : space))]);
-  const named = await curator.forget([...targets], localUser());
-  const entries = ids.length > 0 ? named : matches;
-  const scrubbed = await eraser.scrub();
-  const holders: string[] = [];
-  for (const run of new Set(entries.flatMap(({ versions }) => versions.map(({ origin }) => origin.run)))) {
-    if ((await eraser.isErased(run)) === false) holders.push(run);
-  }
-  const forgotten = [...entries.map(({ id }) => id), ...ids.filter((id) => id.startsWith("spc_"))];
+  const { forgotten, runs: holders, scrubbed } = await session.call("POST /v1/memories/forget", { ids, ...filter });
   if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed });
   terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
   if (holders.length > 0) {
@@ -105,12 +97,11 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
 
 async function askAboutEach(session: Session, waiting: readonly Proposal[]): Promise<void> {
   const { terminal } = session;
-  const { curator } = (await session.home()).store;
   const choices = [...Object.entries(RULINGS).map(([key, [, label]]) => [key, label]), ["l", "decide later"]];
   const menu = choices.map(([key, label]) => `${terminal.paint("bold", `[${key}]`)} ${label}`).join("  ");
   for (const { id } of waiting) {
     // An earlier answer may have changed what this one would replace.
-    const proposal = (await curator.quarantine()).find((other) => other.id === id);
+    const proposal = (await session.call("GET /v1/quarantine", {})).find((other) => other.id === id);
     if (!proposal) continue;
     terminal.note(`\n${showProposal(proposal, terminal.paint)}\n`);
     let typed: string | undefined = "";
@@ -120,7 +111,8 @@ async function askAboutEach(session: Session, waiting: readonly Proposal[]): Pro
     }
     if (typed === undefined) return;
     const [ruling] = RULINGS[typed] ?? [];
-    if (ruling) terminal.note(outcomeOf(ruling, (await curator.review([id], ruling, localUser())).length));
+    if (ruling)
+      terminal.note(outcomeOf(ruling, (await session.call("POST /v1/quarantine", { ids: [id], ruling })).length));
   }
 }
 
@@ -133,12 +125,11 @@ function outcomeOf(ruling: Ruling, count: number): string {
   }[ruling];
 }
 
-async function filterOf(session: Session, { principal, scope, run }: Filter, ids: string[] = []): Promise<Filter> {
+function filterOf({ principal, scope, run }: Filter, ids: string[] = []): Filter {
   if (ids.length > 0 && isNarrowed({ principal, scope, run })) {
     throw new CordonError("usage", "Give ids or a filter, not both.");
   }
-  const { runs } = (await session.home()).store;
-  return { principal, scope, run: run === undefined ? run : (await runs.get(await runs.expand(run))).id };
+  return { principal, scope, run };
 }
 
 function isNarrowed(filter: Filter): boolean {

@@ -165,6 +165,7 @@ export class Daemon {
     await unlessAborted(within(this.project.config.server.drain), Promise.allSettled(this.#underWay)).catch(
       () => undefined,
     );
+    if (this.#underWay.size > 0) this.log.info("server.handing-over", this.load);
     await this.home.putDown(within(LAST_CALLS_MS));
     await this.home.store.record({ type: "server.stopped", by: localUser() });
     await this.project.close();

@@ -1,5 +1,6 @@
 /** What agents remember, as its operator sees it. */
 import { z } from "zod";
+import { CordonError } from "../../core/errors.ts";
 import { MEMORY_SCOPES, type Version } from "../../core/memory.ts";
 import type { Filter, Listed, Proposal } from "../../store/memory/curator.ts";
 import { type Context, OPERATOR, type Routes, route } from "../route.ts";
@@ -52,19 +53,30 @@ export const MEMORY = {
 
   "POST /v1/memories/forget": route({
     id: "forgetMemories",
-    summary: "Erase memories, with all their versions",
+    summary: "Erase memories with all their versions: those named, or those that a filter matches",
     roles: OPERATOR,
-    body: { ids },
+    body: { ids: ids.default([]), ...filter },
     output: z.object({
       forgotten: ids,
       runs: ids.describe("Those that wrote them, and whose journals still hold the text."),
       scrubbed: z.boolean(),
     }),
-    async handle({ ids }, { caller, home }) {
-      const { curator, eraser } = home.store;
-      const { forgotten, runs: writers } = await curator.forget(ids, caller.principal);
+    async handle({ ids, ...given }, context) {
+      const { curator, eraser } = context.home.store;
+      const filter = await narrowed(context, given);
+      if (ids.length > 0 === Object.values(filter).some(Boolean)) {
+        throw new CordonError("usage", "Give either ids, or a run, principal or scope.");
+      }
+      const matches = ids.length > 0 ? [] : await curator.list(filter, { all: true });
+      // Dropping a whole space holds up other writers for far less time than taking its entries out one by one.
+      const targets = new Set([...ids, ...matches.map(({ id, space }) => (filter.run ? id : space))]);
+      const named = await curator.forget([...targets], context.caller.principal);
+      const entries = ids.length > 0 ? named : matches;
       const [scrubbed, runs] = [await eraser.scrub(), [] as string[]];
-      for (const run of writers) if ((await eraser.isErased(run)) === false) runs.push(run);
+      for (const run of new Set(entries.flatMap(({ versions }) => versions.map(({ origin }) => origin.run)))) {
+        if ((await eraser.isErased(run)) === false) runs.push(run);
+      }
+      const forgotten = [...entries.map(({ id }) => id), ...ids.filter((id) => id.startsWith("spc_"))];
       return { forgotten, runs, scrubbed };
     },
   }),

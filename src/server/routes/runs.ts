@@ -23,6 +23,12 @@ export async function watched({ caller, home, signal }: Context, id: string, sec
   return shownRun(caller, run);
 }
 
+/** For a run that has just been made due, and that no driver may have taken up yet. */
+async function woken(context: Context, id: string, seconds: number): Promise<Run> {
+  const run = await watched(context, id, seconds);
+  return seconds === 0 && run.status === "waiting" ? { ...run, status: "running" } : run;
+}
+
 const request = {
   name: z.string().describe("An agent or a workflow."),
   prompt: z.string().optional(),
@@ -154,7 +160,7 @@ export const RUNS = {
     output: shape.run,
     async handle({ id, wait }, context) {
       await context.daemon.resume(id);
-      return watched(context, id, wait);
+      return woken(context, id, wait);
     },
   }),
 
@@ -169,7 +175,7 @@ export const RUNS = {
       const { caller, home, daemon } = context;
       await sendSignal(home, id, { name, payload, by: caller.principal, isUntrusted: caller.role === "agent" });
       daemon.wake(id);
-      return watched(context, id, wait);
+      return woken(context, id, wait);
     },
   }),
 } satisfies Routes;
