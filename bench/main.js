@@ -9,6 +9,7 @@ const BENCHMARKS = {
   shell: "./shell/main.js",
   memory: "./memory/main.js",
   context: "./context/main.js",
+  serve: "./serve/main.js",
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -60,6 +60,7 @@ test("a run resolves to the object of the contract", async () => {
   expect(await run()).toEqual({
     id: expect.stringMatching(/^run_/),
     name: "agent",
+    principal: expect.any(String),
     status: "succeeded",
     output: "Done.",
     error: null,
