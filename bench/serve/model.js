@@ -13,7 +13,11 @@ export async function startModel() {
     const message = isLast
       ? { content: `Done in ${turn}.` }
       : { tool_calls: [{ id: `call_${turn}`, type: "function", function: made }] };
-    const choice = { index: 0, message: { role: "assistant", ...message }, finish_reason: isLast ? "stop" : "tool_calls" };
+    const choice = {
+      index: 0,
+      message: { role: "assistant", ...message },
+      finish_reason: isLast ? "stop" : "tool_calls",
+    };
     response.setHeader("content-type", "application/json");
     response.end(JSON.stringify({ choices: [choice], usage: { prompt_tokens: 50 * turn, completion_tokens: 10 } }));
   }).listen({ port: 0, host: "127.0.0.1", backlog: 4096 });
