@@ -17,6 +17,7 @@ import { type Lease, LeaseLost } from "../store/lease.ts";
 import { CANCELLED, type Ending, endingOf, failure } from "./ending.ts";
 import type { Feed } from "./feed.ts";
 import { frozenOf } from "./frozen.ts";
+import type { Heartbeat } from "./heartbeat.ts";
 
 /** A run's code, and what it is allowed. */
 export interface Program {
@@ -38,7 +39,6 @@ export class Interruption extends Error {
   }
 }
 
-const CHECK_IN_MS = 200;
 const STOP_POSITION = "stop";
 const STOP_REASON = "All runs in this home are stopped. Run `cordon stop --release`, then `cordon resume`.";
 
@@ -64,9 +64,9 @@ export class Driver {
   }
 
   /** Without a program it only deals with the inbox, which is enough to cancel a run. */
-  async drive(program: Program | undefined, isNew: boolean): Promise<void> {
+  async drive(program: Program | undefined, isNew: boolean, heartbeat: Heartbeat): Promise<void> {
     const journal = this.#journal;
-    const heartbeat = setInterval(() => this.#checkIn(), CHECK_IN_MS);
+    const stopBeating = heartbeat.listen(this.#lease, (isQuiet) => this.#checkIn(isQuiet));
     const stopListening = onAbort(program?.retired, () => this.handOver());
     try {
       if (!isNew) {
@@ -77,7 +77,7 @@ export class Driver {
       const ending = canRun ? await this.#execute(program) : undefined;
       journal.close();
       await program?.close(ending !== undefined);
-      clearInterval(heartbeat);
+      stopBeating();
       await this.#checking;
       await this.#leave(ending, program !== undefined);
     } catch (error) {
@@ -87,7 +87,7 @@ export class Driver {
       await this.#lease.release("running", Date.now()).catch(() => undefined);
       throw error;
     } finally {
-      clearInterval(heartbeat);
+      stopBeating();
       stopListening();
     }
   }
@@ -173,11 +173,11 @@ export class Driver {
   }
 
   /** Renews the lease, and takes in what others have sent: decisions, a cancel, a stop. */
-  #checkIn(): Promise<void> {
+  #checkIn(isQuiet = false): Promise<void> {
     const journal = this.#journal;
     this.#checking = this.#checking
       .then(async () => {
-        const { mail = [], stopped = false } = (await this.#lease.checkIn()) ?? {};
+        const { mail = [], stopped = false } = (isQuiet ? undefined : await this.#lease.checkIn()) ?? {};
         // A decision that comes while the run is being put down stays in the inbox, which makes it due again.
         if (!journal.isClosed) {
           // Whoever sent it may have had no configuration, and so known none of the secrets.

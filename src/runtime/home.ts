@@ -10,6 +10,7 @@ import { Driver, type Program } from "./driver.ts";
 import { type Environment, homeDirectory, localUser, viewsDirectory } from "./environment.ts";
 import { Feed } from "./feed.ts";
 import { type FollowOptions, follow, POLL_MS } from "./follow.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { isGone, thisProcess } from "./process-identity.ts";
 import type { ProjectOptions } from "./project.ts";
 import { finishRotation } from "./rotation.ts";
@@ -31,6 +32,7 @@ export class Home {
   readonly views: Views;
   readonly #places: Places;
   readonly #self: DriverId;
+  readonly #heartbeat: Heartbeat;
   readonly #drivers = new Map<string, { driver: Driver; done: Promise<unknown> }>();
   #isClosing = false;
 
@@ -40,6 +42,7 @@ export class Home {
     this.views = views;
     this.#places = { views: views.directory, hidden };
     this.#self = self;
+    this.#heartbeat = new Heartbeat(store.runs, self);
   }
 
   static async open(env: Environment, directory: string = homeDirectory(env)): Promise<Home> {
@@ -144,7 +147,7 @@ export class Home {
     if (this.#isClosing) driver.interrupt("shutdown");
     // A driver that has lost its lease may outlast the start of the next.
     const forget = (): unknown => this.#drivers.get(lease.id)?.driver === driver && this.#drivers.delete(lease.id);
-    const done = driver.drive(program, isNew).finally(forget);
+    const done = driver.drive(program, isNew, this.#heartbeat).finally(forget);
     this.#drivers.set(lease.id, { driver, done });
     return done;
   }

@@ -14,7 +14,7 @@ export interface Database {
   /** Sees one consistent state. */
   read<T>(work: Work<T>): Promise<T>;
   /**
-   * Resolves once the work is on disk. Writes asked for in the same tick share one transaction, in order,
+   * Resolves once the work is on disk. Writes asked for in the same tick may share one transaction, in order,
    * so work that expects to be refused returns a value: if it throws, its neighbours fail with it.
    */
   write<T>(work: Work<T>): Promise<T>;

@@ -13,6 +13,7 @@ import type { StoredRun } from "./run-row.ts";
 import { addWait } from "./waits.ts";
 
 export const LEASE_MS = 15_000;
+export const RENEW_BELOW_MS = 10_000;
 
 /** To read one event is to open its whole row. */
 const EVENTS_A_ROW = 8;
@@ -47,6 +48,7 @@ interface Batch {
  */
 export class Lease {
   readonly id: string;
+  readonly epoch: number;
   /** The journal as it stood when the lease was taken. */
   readonly events: readonly Recorded[];
   readonly #database: Database;
@@ -57,6 +59,7 @@ export class Lease {
 
   constructor(database: Database, keys: Keyring, run: StoredRun, events: readonly Recorded[]) {
     this.id = run.row.id;
+    this.epoch = run.row.epoch;
     this.events = events;
     this.#database = database;
     this.#keys = keys;
@@ -96,9 +99,9 @@ export class Lease {
 
   /** Keeps the lease alive, and reads what others have left for the run. Most calls write nothing. */
   async checkIn(): Promise<News | undefined> {
-    const { id, epoch } = this.#run.row;
+    const { id, epoch } = this;
     const quiet = "SELECT 1 FROM runs WHERE id = ? AND epoch = ? AND wake_at IS NULL AND lease_until > ?";
-    if (await this.#database.read((sql) => sql.get(quiet, id, epoch, Date.now() + LEASE_MS * (2 / 3)))) return;
+    if (await this.#database.read((sql) => sql.get(quiet, id, epoch, Date.now() + RENEW_BELOW_MS))) return;
     return this.#held(async (sql) => {
       const renew = "UPDATE runs SET lease_until = ?, wake_at = NULL WHERE id = ? AND epoch = ?";
       if (!(await sql.run(renew, Date.now() + LEASE_MS, id, epoch))) return undefined;
@@ -108,7 +111,7 @@ export class Lease {
 
   /** Mail that came too late for this driver makes the run due at once. */
   async release(status: RunStatus, wakeAt: number | undefined): Promise<void> {
-    const { id, epoch } = this.#run.row;
+    const { id, epoch } = this;
     await this.#held(async (sql) => {
       const hasMail = (await readInbox(sql, this.#run)).length > 0;
       const statement = "UPDATE runs SET driver = NULL, status = ?, wake_at = ? WHERE id = ? AND epoch = ?";
@@ -131,7 +134,7 @@ export class Lease {
 
   /** Resolves to whether there is news; or to nothing, having written nothing, if the lease is lost. */
   async #write(sql: Sql, batch: Batch, early?: Promise<unknown>): Promise<boolean | undefined> {
-    const { id, epoch } = this.#run.row;
+    const { id, epoch } = this;
     const entries = batch.entries.slice(batch.early?.count);
     const rows = this.#extend(entries);
     const last = this.#tip;
@@ -203,7 +206,7 @@ export class Lease {
 
   /** A model call that another driver sends again is paid for again. */
   #payerOfModel(at: string): Payer {
-    return this.#payer(`${at} ${this.#run.row.epoch}`);
+    return this.#payer(`${at} ${this.epoch}`);
   }
 
   /** `work` returns nothing when it finds that the epoch has moved on. */

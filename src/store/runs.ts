@@ -10,7 +10,7 @@ import type { Database, Sql } from "./database.ts";
 import { isStopped, recordInHome } from "./home-chain.ts";
 import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
-import { LEASE_MS, Lease } from "./lease.ts";
+import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
@@ -136,6 +136,14 @@ export class Runs {
     const now = Date.now();
     const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, now, JSON.stringify(self), now));
     return rows.filter((row) => !isDriven(row, this.#isGone)).map((row) => row.id);
+  }
+
+  /** The epoch of each run that this driver holds, that has no news, and whose lease needs no renewing yet. */
+  async quiet(self: DriverId): Promise<Map<string, number>> {
+    const statement = "SELECT id, epoch FROM runs WHERE driver = ? AND wake_at IS NULL AND lease_until > ?";
+    const values = [JSON.stringify(self), Date.now() + RENEW_BELOW_MS];
+    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, ...values));
+    return new Map(rows.map(({ id, epoch }) => [id, epoch]));
   }
 
   async makeDue(id: string): Promise<void> {

@@ -1,8 +1,10 @@
 import { closeSync, openSync } from "node:fs";
-import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { CordonError, codeOf, messageOf } from "../core/errors.ts";
+import type { Turns } from "../core/turns.ts";
 import type { Database, Sql, Work } from "./database.ts";
+import { GroupCommit } from "./group-commit.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -10,14 +12,14 @@ const SCRUB_TIMEOUT_MS = 10_000;
 /** How many pages are moved under one hold of the write lock. */
 const SCRUB_PAGES = 2048;
 
-export async function openSqlite(path: string): Promise<Database> {
+export async function openSqlite(path: string, turns: Turns): Promise<Database> {
   try {
     // SQLite gives its journal files the mode of the database, so that is set first.
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw storeError(path, error);
   }
-  const database = new SqliteDatabase(path);
+  const database = new SqliteDatabase(path, turns);
   try {
     await database.prepare();
     return database;
@@ -33,7 +35,7 @@ class SqliteDatabase implements Database {
   readonly #statements = new Map<string, Sqlite.Statement>();
   /** There is one connection, so transactions take turns. */
   #queue: Promise<unknown> = Promise.resolve();
-  #group: { works: Work<unknown>[]; results: Promise<unknown[]> } | undefined;
+  readonly #groups: GroupCommit;
 
   readonly #sql: Sql = {
     all: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).all(values) as Row[],
@@ -41,8 +43,12 @@ class SqliteDatabase implements Database {
     run: async (text, ...values) => this.#statement(text).run(values).changes,
   };
 
-  constructor(path: string) {
+  constructor(path: string, turns: Turns) {
     this.#path = path;
+    // Once this has begun it holds the lock, so no work runs twice.
+    this.#groups = new GroupCommit(turns, (work) =>
+      this.#inTurn(() => whenFree(() => this.#transaction("BEGIN IMMEDIATE", work))),
+    );
     // SQLite's own wait for a lock would block the event loop; `whenFree` waits instead.
     this.#connection = new Sqlite(path, { timeout: 0 });
   }
@@ -67,10 +73,8 @@ class SqliteDatabase implements Database {
     return this.#inTurn(() => whenFree(() => this.#transaction("BEGIN", work)));
   }
 
-  async write<T>(work: Work<T>): Promise<T> {
-    this.#group ??= { works: [], results: nextTick().then(() => this.#inTurn(() => this.#commitGroup())) };
-    const index = this.#group.works.push(work) - 1;
-    return (await this.#group.results)[index] as T;
+  write<T>(work: Work<T>): Promise<T> {
+    return this.#groups.write(work);
   }
 
   async copyTo(path: string): Promise<void> {
@@ -101,21 +105,8 @@ class SqliteDatabase implements Database {
   }
 
   async close(): Promise<void> {
-    await this.#group?.results.catch(() => undefined);
+    await this.#groups.settled();
     await this.#inTurn(async () => this.#connection.close());
-  }
-
-  #commitGroup(): Promise<unknown[]> {
-    const works = this.#group?.works ?? [];
-    this.#group = undefined;
-    return whenFree(() =>
-      // Once this has begun it holds the lock, so no work runs twice.
-      this.#transaction("BEGIN IMMEDIATE", async (sql) => {
-        const results: unknown[] = [];
-        for (const work of works) results.push(await work(sql));
-        return results;
-      }),
-    );
   }
 
   async #transaction<T>(begin: string, work: Work<T>): Promise<T> {

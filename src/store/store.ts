@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { CordonError, messageOf } from "../core/errors.ts";
 import type { HomeEvent } from "../core/events.ts";
+import { Turns } from "../core/turns.ts";
 import { newKey } from "../secrets/cipher.ts";
 import type { MasterKey } from "../secrets/master-key.ts";
 import { HOME_CHAIN, START } from "./chain.ts";
@@ -33,6 +34,8 @@ export interface StoreOptions {
 export class Store {
   /** The same for a home and its copies, and for no other. */
   readonly id: string;
+  /** Each commit takes one, and so should other work that comes in bursts. */
+  readonly turns: Turns;
   readonly runs: Runs;
   readonly waits: Waits;
   readonly tokens: Tokens;
@@ -46,11 +49,12 @@ export class Store {
   readonly #keys: Keyring;
   readonly #options: StoreOptions;
 
-  private constructor(database: Database, keys: Keyring, options: StoreOptions) {
+  private constructor(database: Database, keys: Keyring, turns: Turns, options: StoreOptions) {
     this.#database = database;
     this.#keys = keys;
     this.#options = options;
     this.id = keys.homeId;
+    this.turns = turns;
     this.runs = new Runs(database, keys, options.isGone);
     this.waits = new Waits(database, keys);
     this.tokens = new Tokens(new Records(database, keys, "token"));
@@ -72,9 +76,10 @@ export class Store {
     } catch (error) {
       throw new CordonError("store", `Cannot create Cordon's home: ${messageOf(error)}. Set CORDON_HOME.`);
     }
-    const database = await openSqlite(join(directory, FILE));
+    const turns = new Turns();
+    const database = await openSqlite(join(directory, FILE), turns);
     try {
-      return new Store(database, await unlock(database, options), options);
+      return new Store(database, await unlock(database, options), turns, options);
     } catch (error) {
       await database.close();
       throw error;
