@@ -9,7 +9,8 @@ const GIVE_WAY_MS = 100;
 export class Turns {
   readonly #waiting: (() => void)[] = [];
   #isWanted = false;
-  #lastRound = 0;
+  /** While it is giving way. */
+  #since: number | undefined;
 
   /** Resolves no sooner than the end of this round. */
   take(): Promise<void> {
@@ -24,10 +25,11 @@ export class Turns {
   }
 
   #round(): void {
-    const isLeftOut = this.#isWanted && performance.now() < this.#lastRound + GIVE_WAY_MS;
+    this.#since ??= performance.now();
+    const isLeftOut = this.#isWanted && performance.now() < this.#since + GIVE_WAY_MS;
     this.#isWanted = false;
     if (!isLeftOut) {
-      this.#lastRound = performance.now();
+      this.#since = undefined;
       for (const proceed of this.#waiting.splice(0, AT_ONCE)) proceed();
     }
     if (this.#waiting.length > 0) setImmediate(() => this.#round());
