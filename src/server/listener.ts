@@ -8,6 +8,7 @@ import { createSecureContext } from "node:tls";
 import type { ServerConfig } from "../config/server.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { attempt, CordonError, codeOf, messageOf } from "../core/errors.ts";
+import type { Turns } from "../core/turns.ts";
 import { isListenedOn } from "../net/unix.ts";
 
 /** The time to send a request. A reply may take as long as it likes. */
@@ -28,9 +29,10 @@ const WHY: Record<string, string> = {
 export class Listener {
   readonly #server: Server;
 
-  constructor(config: ServerConfig, serve: RequestListener) {
+  constructor(config: ServerConfig, serve: RequestListener, turns: Turns) {
     const tls = tlsOf(config);
     this.#server = tls ? createTlsServer({ ...TIMEOUTS, ...tls }, serve) : createServer(TIMEOUTS, serve);
+    this.#server.on("connection", () => turns.giveWay());
   }
 
   /** Resolves to where it listens. */

@@ -13,7 +13,7 @@ export interface Serving {
 
 export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Serving> {
   const project = await options.load();
-  const listener = new Listener(project.config.server, (request, response) => site.serve(request, response));
+  const listener = new Listener(project.config.server, (request, response) => site.serve(request, response), options.home.store.turns);
   const duties: Duty[] = [
     async (_daemon, { config }) => {
       const renew = listener.renewal(config.server);

@@ -76,7 +76,10 @@ export class Site {
   serve(request: IncomingMessage, response: ServerResponse): void {
     response.setHeaders(new Map(Object.entries(HEADERS)));
     if (this.config.url?.startsWith("https:")) response.setHeader("strict-transport-security", "max-age=31536000");
-    void this.#listener(request, response);
+    const answer = (): unknown => this.#listener(request, response);
+    if (`${request.method} ${request.url}` === HEALTH) answer();
+    // Whoever has gone in the meantime would never be seen to go.
+    else void this.daemon.home.store.turns.take().then(() => response.closed || answer());
   }
 
   openApi(): object {
