@@ -3,19 +3,41 @@ import { resolve } from "node:path";
 import { Client, type ClientOptions } from "../client/client.ts";
 import { CordonError } from "../core/errors.ts";
 import { endpointOf } from "../net/hosts.ts";
-import { Net } from "../net/net.ts";
+import { type Fetch, Net } from "../net/net.ts";
 import { unixWire } from "../net/unix.ts";
-import type { Environment } from "../runtime/environment.ts";
+import { type Environment, homeDirectory } from "../runtime/environment.ts";
+import { Home } from "../runtime/home.ts";
+import { Store } from "../store/store.ts";
 
-export function connect(server: string, env: Environment, onEvent: ClientOptions["onEvent"]): Client {
-  const socket = /^unix:(.+)/.exec(server)?.[1];
+export interface Remote {
+  /** Its scheme, host and port, or its socket. A login is kept under this, and sent to no other. */
+  name: string;
+  url: string;
+  fetch: Fetch;
+}
+
+export function remoteAt(server: string): Remote {
+  const given = /^unix:(.+)/.exec(server)?.[1];
+  const socket = given && resolve(given);
   const url = socket ? "http://localhost" : server;
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
     throw new CordonError("usage", "--server takes a URL, such as https://cordon.example.com, or unix:PATH.");
   }
-  const token = env.CORDON_TOKEN?.trim();
-  if (!token) throw new CordonError("usage", "Set CORDON_TOKEN. `cordon token create` makes a token, on the server.");
-  const net = new Net({}, socket ? unixWire(resolve(socket)) : undefined);
+  const net = new Net({}, socket ? unixWire(socket) : undefined);
   const fetch = net.fetcher({ hosts: [endpointOf(url)], maxBytes: 2 ** 30, confidential: true });
-  return new Client({ url, token, fetch, onEvent });
+  return { name: socket ? `unix:${socket}` : new URL(url).origin, url, fetch };
+}
+
+export async function connect(server: string, env: Environment, onEvent: ClientOptions["onEvent"]): Promise<Client> {
+  const { name, url, fetch } = remoteAt(server);
+  const token = env.CORDON_TOKEN?.trim() || (await savedToken(name, env));
+  if (token) return new Client({ url, token, fetch, onEvent });
+  throw new CordonError("usage", `You are not signed in to ${name}. Set CORDON_TOKEN, or run \`cordon login\`.`);
+}
+
+/** It is in the home, where it is encrypted and no tool can see it. */
+export async function savedToken(name: string, env: Environment): Promise<string | undefined> {
+  if (!Store.exists(homeDirectory(env))) return undefined;
+  const home = await Home.open(env);
+  return (await home.store.sessions.logins.get(name).finally(() => home.close()))?.token;
 }

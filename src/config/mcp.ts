@@ -1,6 +1,7 @@
 /** The `mcp` section of cordon.yaml. */
 import { z } from "zod";
 import { declaration } from "./declaration.ts";
+import { exchange } from "./identity.ts";
 import {
   duration,
   headers,
@@ -54,7 +55,7 @@ const secretUrl = secretRef.refine(
   'needs a prefix that runs past the host, such as "https://example.com/".',
 );
 
-const REMOTE_KEYS = ["headers", "oauth"] as const;
+const REMOTE_KEYS = ["headers", "oauth", "exchange"] as const;
 const LOCAL_KEYS = ["mounts", "network", "env", "code"] as const;
 
 export const mcpServer = z
@@ -73,6 +74,10 @@ export const mcpServer = z
       })
       .optional()
       .describe("Signs in with the OAuth client credentials grant."),
+    exchange: exchange.optional(),
+    lock_token: secretRef
+      .optional()
+      .describe("With `exchange`: the Bearer with which `lock` and `doctor` list the tools. No call is made with it."),
     command: z
       .array(textOrSecret, { error: "must be a list of a program and its arguments, such as [node, server.js]." })
       .refine(([program]) => typeof program === "string" && program !== "", "must start with a program.")
@@ -91,6 +96,14 @@ export const mcpServer = z
   .superRefine((server, context) => {
     if (!server.url === !server.command) {
       return context.addIssue({ code: "custom", message: 'must have either "url" or "command".' });
+    }
+    const hasSharedKey = server.oauth || Object.keys(server.headers).some((name) => /^authorization$/i.test(name));
+    if (server.exchange && hasSharedKey) {
+      const message = 'takes the place of "oauth" and of an Authorization header. Remove them.';
+      context.addIssue({ code: "custom", path: ["exchange"], message });
+    }
+    if (server.lock_token && !server.exchange) {
+      context.addIssue({ code: "custom", path: ["lock_token"], message: 'is only for a server with "exchange".' });
     }
     const [foreign, owner] = server.url ? [LOCAL_KEYS, "command"] : [REMOTE_KEYS, "url"];
     for (const key of foreign.filter((key) => Object.keys(server[key] ?? {}).length > 0)) {

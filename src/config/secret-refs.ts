@@ -22,8 +22,9 @@ export function allSecrets(config: Config): SecretRef[] {
   return [
     ...Object.values(config.models).flatMap(modelSecrets),
     ...Object.values(config.mcp).flatMap(serverSecrets),
-    ...Object.values(config.credentials).map(({ secret }) => secret),
+    ...refsAmong(Object.values(config.mcp).map(({ lock_token }) => lock_token)),
+    ...refsAmong(Object.values(config.credentials).map(({ secret }) => secret)),
     ...searchSecrets(config),
-    ...refsAmong([config.net.proxy_auth]),
+    ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
   ];
 }

@@ -2,6 +2,7 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import type { Problem } from "./document.ts";
+import { accessRule, identityProblems, oidc } from "./identity.ts";
 import type { Config } from "./schema.ts";
 import { duration, httpUrl, listOf, size } from "./values.ts";
 
@@ -22,7 +23,10 @@ export const server = z.strictObject({
     .refine((text) => new URL(text).href === `${new URL(text).origin}/`, "must have no path.")
     .optional()
     .describe("Where people reach it. Required off loopback."),
-  tls: z.strictObject({ cert: path, key: path }).optional().describe("PEM files."),
+  tls: z.strictObject({ cert: path, key: path, client_ca: path.optional() }).optional().describe("PEM files."),
+  oidc: oidc.optional().describe("The provider that vouches for people and services."),
+  access: z.array(accessRule).default([]).describe("What claims and certificates are granted. The first match wins."),
+  session: duration("30d").prefault("12h").describe("How long a sign-in lasts at most."),
   proxy: listOf(network).default([]).describe("The proxies in front of it, which see to TLS."),
   max_body: size("1KiB", "64MiB").prefault("4MiB").describe("For one request."),
   requests_per_minute: z.int().min(1).default(3000).describe("For each principal."),
@@ -39,11 +43,13 @@ export function isLoopback(host: string): boolean {
 }
 
 /** A token is as good as a password, so it crosses no network in the clear. */
-export function settleServer({ server }: Config, resolve: (path: string) => string): Problem[] {
+export function settleServer(config: Config, resolve: (path: string) => string): Problem[] {
+  const { server } = config;
   const { host, url, tls, proxy, socket } = server;
   server.socket &&= resolve(server.socket);
   server.url &&= new URL(server.url).origin;
-  if (tls) server.tls = { ...tls, cert: resolve(tls.cert), key: resolve(tls.key) };
+  if (tls)
+    server.tls = { cert: resolve(tls.cert), key: resolve(tls.key), client_ca: tls.client_ca && resolve(tls.client_ca) };
   const isExposed = !socket && !isLoopback(host);
   const problems: [isSo: unknown, key: string, message: string][] = [
     [
@@ -55,5 +61,6 @@ export function settleServer({ server }: Config, resolve: (path: string) => stri
     [url?.startsWith("http:") && (isExposed || tls), "url", "server.url must start with https://."],
     [socket && tls, "tls", "a Unix socket has no TLS. Remove one of the two."],
   ];
-  return problems.filter(([isSo]) => isSo).map(([, key, message]) => ({ path: ["server", key], message }));
+  const own = problems.filter(([isSo]) => isSo).map(([, key, message]) => ({ path: ["server", key], message }));
+  return [...own, ...identityProblems(config)];
 }

@@ -5,6 +5,11 @@ export type Role = (typeof ROLES)[number];
 /** It has no `*`, so that a principal cannot pass for a pattern, and no space. */
 export const PRINCIPAL = /^[\p{L}\p{N}][\p{L}\p{N}_.@:+|/=-]{0,255}$/u;
 
+/** Only a provider or an authority can vouch for such a principal. No token is made for one. */
+export function isFromOutside(principal: string): boolean {
+  return /^(oidc|cert):/i.test(principal);
+}
+
 /** What someone has been granted. */
 export interface Entitlement {
   principal: string;

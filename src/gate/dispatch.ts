@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { withEither, withTimeout } from "../core/abort.ts";
 import { showDuration } from "../core/duration.ts";
-import { codeOf, findCause, messageOf, NoReply } from "../core/errors.ts";
+import { CordonError, codeOf, findCause, messageOf, NoReply } from "../core/errors.ts";
 import type { ToolIntent, ToolRequested, ToolResult } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
 import { within } from "../core/position.ts";
@@ -60,12 +60,16 @@ export class Dispatch {
 
   async prepare(tool: Tool): Promise<ToolResult | undefined> {
     const { journal, redactor } = this.#gate;
+    const { principal } = journal.history.started;
     try {
-      if (tool.prepare) await this.#timed(tool, false, (signal) => tool.prepare?.(signal) as Promise<void>);
+      if (tool.prepare) await this.#timed(tool, false, (signal) => tool.prepare?.(signal, principal) as Promise<void>);
       return undefined;
     } catch (error) {
       journal.signal.throwIfAborted();
       if (this.#cutOff()) return refused(this.#at, messageOf(this.#cutOff()));
+      if (error instanceof CordonError && error.code === "unauthenticated") {
+        return refused(this.#at, `${tool.name} was not called. ${error.message}`);
+      }
       // The details may be a server's own words, so they go to the operator and not to the model.
       journal.warn(redactor.text(messageOf(error)));
       return refused(this.#at, `${tool.name} is not available at the moment. It was not called.`);

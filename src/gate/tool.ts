@@ -53,7 +53,7 @@ export interface Callable extends Offer {
   /** Says what is wrong with the arguments, or nothing. */
   validate(args: JsonObject): Promise<string | undefined>;
   /** Whatever can fail without sending anything, such as connecting, so that it cannot make an act uncertain. */
-  prepare?(signal: AbortSignal): Promise<void>;
+  prepare?(signal: AbortSignal, principal?: string): Promise<void>;
   /** Gives its `instructions` for a run that is starting, or nothing if it is of no use there and is not to be offered. */
   brief?(warn: (message: string) => void): Promise<string | undefined>;
 }

@@ -1,6 +1,6 @@
 /** Secrets that the operator has bound to hosts. Where a request goes decides which it gets; its author does not. */
 import type { Credential } from "../config/credentials.ts";
-import { showSecretRef } from "../config/values.ts";
+import { type SecretRef, showSecretRef } from "../config/values.ts";
 import { CordonError } from "../core/errors.ts";
 import { MIN_SECRET_LENGTH } from "../secrets/forms.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -17,7 +17,9 @@ export function checkTransport({ hosts }: Credential, url: URL): void {
 }
 
 /** The secret, without its prefix. */
-export async function revealBare({ secret }: Credential, secrets: Secrets): Promise<string> {
+export async function revealBare(credential: Credential, secrets: Secrets): Promise<string> {
+  if (credential.exchange) return secrets.exchanged(credential.exchange);
+  const secret = credential.secret as SecretRef;
   const value = await secrets.reveal({ ...secret, prefix: undefined });
   if (value.length >= MIN_SECRET_LENGTH) return value;
   throw new CordonError("secret", `What ${showSecretRef(secret)} gives is too short to be redacted from replies.`);
@@ -33,8 +35,9 @@ export async function credentialHeaders(
   for (const credential of credentials) {
     if (!credential.header || !isBoundTo(credential, targetOf(url))) continue;
     checkTransport(credential, url);
-    const { header, secret } = credential;
-    headers[header.toLowerCase()] ??= (secret.prefix ?? "") + (await revealBare(credential, secrets));
+    const [header, { secret, exchange }] = [credential.header.toLowerCase(), credential];
+    const prefix = exchange && header === "authorization" ? "Bearer " : (secret?.prefix ?? "");
+    headers[header] ??= prefix + (await revealBare(credential, secrets));
   }
   return headers;
 }

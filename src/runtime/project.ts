@@ -33,6 +33,8 @@ import { type Guides, guidesIn, trustedIn } from "../tools/skill/guides.ts";
 import { WORKSPACE_SKILLS } from "../tools/skill/workspace.ts";
 import { View, type ViewOptions } from "../workspace/view.ts";
 import type { Environment } from "./environment.ts";
+import { Identities } from "./identity/identities.ts";
+import { TokenExchange } from "./identity/token-exchange.ts";
 import { findIn, toolPatterns } from "./roster.ts";
 import { Toolbox } from "./toolbox.ts";
 
@@ -55,6 +57,7 @@ export class Project {
   readonly options: ProjectOptions;
   readonly rules: readonly Rule[];
   readonly secrets: Secrets;
+  readonly identities: Identities;
   readonly egress: Egress;
   readonly toolbox: Toolbox;
   /** By agent or workflow. */
@@ -77,12 +80,16 @@ export class Project {
     setMaxListeners(0, this.#retiring.signal);
     this.toolPatterns = toolPatterns(loaded.config);
     const command = (argv: readonly string[]): Promise<string> => runOperatorCommand(argv, loaded.directory, env);
-    this.secrets = new Secrets({ env, vault: async (name) => store().vault.get(name), command }, redactor);
+    const vault = async (name: string): Promise<string | undefined> => store().vault.get(name);
+    this.secrets = new Secrets({ env, vault, command, exchange: (...asked) => exchange.tokenFor(...asked) }, redactor);
     const credentials = async (): Promise<string | undefined> => proxy_auth && this.secrets.reveal(proxy_auth);
     this.#net = new Net({
       proxy: proxy ? { url: proxy, except: no_proxy, credentials } : undefined,
       ca: ca && loaded.files.get(ca),
     });
+    const hold = (): (() => void) => this.hold();
+    this.identities = new Identities(this.config.server, { net: this.#net, secrets: this.secrets, store, hold });
+    const exchange: TokenExchange = new TokenExchange(this.identities, store, redactor);
     const { web, credentials: bound } = this.config;
     this.#outside = { net: this.#net, secrets: this.secrets, credentials: Object.values(bound), webHosts: web.hosts };
     this.egress = new Egress(this.#outside);
@@ -183,7 +190,13 @@ export class Project {
     const programs = allSecrets(this.config).flatMap(({ command = [] }) =>
       command.map((word) => resolve(directory, word)),
     );
-    return [...files.keys(), lockPath, ...programs.filter((path) => attempt(() => statSync(path).isFile()))];
+    const authorities = this.config.server.tls?.client_ca ?? [];
+    return [
+      ...files.keys(),
+      lockPath,
+      ...[authorities].flat(),
+      ...programs.filter((path) => attempt(() => statSync(path).isFile())),
+    ];
   }
 
   /** The workspace's AGENTS.md and skills, if any agent or workflow is given them. */
@@ -193,8 +206,10 @@ export class Project {
     return guidesIn(View.plain(config.workspace.path ?? options.cwd, this.hide()), options.store());
   }
 
-  toolServices(view: View, runChild: RunChild): ToolServices {
+  /** With no `principal`, the tools have nobody's own credentials. */
+  toolServices(view: View, runChild: RunChild, principal?: string): ToolServices {
     const { config } = this;
+    const outside = { ...this.#outside, secrets: this.secrets.of(principal) };
     return {
       view,
       runChild,
@@ -207,10 +222,10 @@ export class Project {
         view,
         config.sandbox,
         () => this.sandbox(),
-        this.egress,
+        new Egress(outside),
         () => skillMounts(view, () => this.#vouchers(view)),
       ),
-      ...this.#outside,
+      ...outside,
       redactor: this.options.redactor,
     };
   }

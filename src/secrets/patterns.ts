@@ -14,7 +14,7 @@ const RULES = /-(slack|openai|anthropic|linear|sendgrid|shopify|github|npm)$/;
 const MORE = [
   /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/dg,
   /aws_?secret_?(?:access_?)?key["']?[ \t]{0,8}[:=][ \t]{0,8}["']?([A-Za-z0-9/+]{40})/dgi,
-  /\bcordon_[\da-f]{64}/dg,
+  /\bcordon_(?:ses_[\da-f]{20}_)?[\da-f]{64}/dg,
   /\bAIza[\w-]{35}/dg,
   /\bsk-(?:ant|proj|or|svcacct)-[\w-]{20,}|\bsk-[A-Za-z0-9]{32,}|\b[sr]k_live_\w{16,}/dg,
   /\b(?:glpat-[\w-]{20,}|hf_[A-Za-z]{34}\b|ops_eyJ[\w+/-]{100,}=*)/dg,

@@ -16,13 +16,20 @@ export interface RedactingStream {
 
 /** Blanks the secrets that it has been told of, in their usual encodings, and whatever is shaped like one. */
 export class Redactor {
-  readonly #secrets = new Set<string>();
+  /** With the time until which each is a secret. */
+  readonly #secrets = new Map<string, number>();
   readonly #forms = new Set<string>();
   readonly #findPatterns = patternFinder();
 
-  learn(secret: string): void {
-    if (secret.length < MIN_SECRET_LENGTH || this.#secrets.has(secret)) return;
-    this.#secrets.add(secret);
+  /** One with an end is forgotten some time after it, or a server would grow slower with every token that it used. */
+  learn(secret: string, until = Infinity): void {
+    if (secret.length < MIN_SECRET_LENGTH || (this.#secrets.get(secret) ?? 0) >= until) return;
+    for (const [old, end] of this.#secrets) {
+      if (end > Date.now()) continue;
+      this.#secrets.delete(old);
+      for (const form of formsOf(old)) this.#forms.delete(form);
+    }
+    this.#secrets.set(secret, until);
     for (const form of formsOf(secret)) this.#forms.add(form);
   }
 
@@ -39,7 +46,7 @@ export class Redactor {
   bytes(content: Uint8Array): Buffer {
     const copy = Buffer.from(content);
     const shapes = isUtf8(copy) ? this.#findPatterns(copy.toString("latin1")) : [];
-    new Mask([...this.#secrets]).over(copy);
+    new Mask([...this.#secrets.keys()]).over(copy);
     for (const range of shapes) copy.fill("*", ...range);
     return copy;
   }

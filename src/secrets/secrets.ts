@@ -1,3 +1,4 @@
+import type { ExchangeConfig } from "../config/identity.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { type HeaderRefs, type SecretRef, showSecretRef } from "../config/values.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
@@ -7,6 +8,7 @@ export interface SecretSources {
   env: Readonly<Record<string, string | undefined>>;
   vault(name: string): Promise<string | undefined>;
   command(argv: readonly string[]): Promise<string>;
+  exchange?(principal: string, wanted: ExchangeConfig): Promise<string>;
 }
 
 /** A password manager may take a second or want a touch, which is too much to ask on every turn. */
@@ -16,11 +18,27 @@ const COMMAND_REUSE_MS = 60_000;
 export class Secrets {
   readonly redactor: Redactor;
   readonly #sources: SecretSources;
-  readonly #commands = new Map<string, { value: Promise<string>; until: number }>();
+  /** Whose own credentials these may be. What is shared between principals has none. */
+  #principal: string | undefined;
+  #commands = new Map<string, { value: Promise<string>; until: number }>();
 
   constructor(sources: SecretSources, redactor: Redactor) {
     this.#sources = sources;
     this.redactor = redactor;
+  }
+
+  /** The same secrets, and one principal's own beside them. */
+  of(principal: string | undefined): Secrets {
+    const own = new Secrets(this.#sources, this.redactor);
+    own.#principal = principal;
+    own.#commands = this.#commands;
+    return own;
+  }
+
+  async exchanged(wanted: ExchangeConfig): Promise<string> {
+    if (this.#principal !== undefined && this.#sources.exchange) return this.#sources.exchange(this.#principal, wanted);
+    const target = wanted.audience ?? wanted.resource;
+    throw new CordonError("secret", `The credential for ${target} is each principal's own, and this acts for none.`);
   }
 
   async reveal(ref: SecretRef): Promise<string> {

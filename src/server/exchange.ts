@@ -2,14 +2,15 @@
 import type { HttpBindings } from "@hono/node-server";
 import { onAbort } from "../core/abort.ts";
 import type { Caller } from "../core/caller.ts";
-import { attempt, CordonError, messageOf } from "../core/errors.ts";
+import { attempt, CordonError, codeOf, messageOf } from "../core/errors.ts";
 import { canonical, isObject } from "../core/json.ts";
 import { quoted, shorten } from "../core/printable.ts";
 import { showSize } from "../core/size.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Project } from "../runtime/project.ts";
 import { admit, Concealed, parseInput } from "./admit.ts";
-import { identify } from "./identity/identify.ts";
+import { identify, type Proof } from "./identity/identify.ts";
+import { errorPage, HTML } from "./identity/pages.ts";
 import { addressOf, requireMeantForUs } from "./perimeter.ts";
 import { HttpError, problem, statusOf } from "./problem.ts";
 import type { Route, Served } from "./route.ts";
@@ -43,7 +44,9 @@ export class Exchange {
       stopListening();
       this.#over.abort(GONE);
     });
-    const response = await this.#serve(route, request, parameters).catch((error: unknown) => this.#refuse(error));
+    const response = await this.#serve(route, request, parameters).catch((error: unknown) =>
+      this.#refuse(route, error),
+    );
     this.#site.answered(this.#key, response.status, performance.now() - began, this.#caller, this.#address);
     return response;
   }
@@ -51,20 +54,24 @@ export class Exchange {
   async #serve(route: Route, request: Request, parameters: { id?: string }): Promise<Response> {
     const [site, key, address, { incoming }] = [this.#site, this.#key, this.#address, this.#wire];
     const { daemon, config, routes } = site;
-    const { signal } = this.#over;
+    const [{ signal }, inForce] = [this.#over, daemon.project];
 
     // A probe comes by whatever address it finds, and learns nothing.
     if (key !== HEALTH) requireMeantForUs(incoming, config);
-    const caller = route.roles === "anyone" ? undefined : await identify(incoming, site);
+    const identified = (): Promise<Proof> => identify(incoming, site);
+    const proof = route.roles === "anyone" ? undefined : await identified();
+    const caller = proof?.caller;
     this.#caller = caller;
     if (key !== HEALTH) onAbort(signal, site.throttle.enter(caller ? caller.principal : ` ${address}`, config));
     const project = async (): Promise<Project> => daemon.project;
-    const context = { caller, home: daemon.home, project, routes, daemon, site, request, address, signal } as Served;
+    const who = proof ? { caller, proof } : { identify: identified };
+    const context = { ...who, home: daemon.home, project, routes, daemon, site, request, address, signal } as Served;
     if (caller) await site.register.cameIn(caller, address);
     const id = caller ? await admit(key, route, context, parameters.id) : parameters.id;
-    if (caller) this.#keepChecking(caller);
+    if (caller) this.#keepChecking(caller, inForce);
 
-    const bytes = await this.#readBody();
+    const bytes = await this.#readBody(route);
+    if (codeOf(signal.reason) === "unauthenticated") throw signal.reason;
     const given = {
       ...queryOf(request, route),
       ...(route.body && bodyOf(bytes, route)),
@@ -75,8 +82,8 @@ export class Exchange {
     return output instanceof Response ? output : Response.json(output, { status: route.status ?? 200 });
   }
 
-  async #readBody(): Promise<Buffer> {
-    const [{ incoming }, { max_body }] = [this.#wire, this.#site.config];
+  async #readBody({ maxBody = Infinity }: Route): Promise<Buffer> {
+    const [{ incoming }, max_body] = [this.#wire, Math.min(maxBody, this.#site.config.max_body)];
     const tooLarge = (): HttpError => new HttpError(413, "usage", `A request may be ${showSize(max_body)} at most.`);
     if (Number(incoming.headers["content-length"]) > max_body) throw tooLarge();
     const chunks: Buffer[] = [];
@@ -89,16 +96,27 @@ export class Exchange {
     return Buffer.concat(chunks);
   }
 
-  #keepChecking(caller: Caller): void {
-    const check = async (): Promise<void> => {
-      const now = await identify(this.#wire.incoming, this.#site);
-      if (canonical(now) !== canonical(caller)) throw new CordonError("unauthenticated", "Your access has changed.");
+  /** Every so often, and as soon as the configuration is replaced. */
+  #keepChecking(caller: Caller, inForce: Project): void {
+    const changed = (): CordonError => new CordonError("unauthenticated", "Your access has changed.");
+    const check = (): void =>
+      void identify(this.#wire.incoming, this.#site).then(
+        (now) => canonical(now.caller) === canonical(caller) || this.#over.abort(changed()),
+        (error: unknown) => this.#over.abort(codeOf(error) === "forbidden" ? changed() : error),
+      );
+    const watch = ({ retired }: Project): void => {
+      const stop = onAbort(retired, () => {
+        check();
+        watch(this.#site.daemon.project);
+      });
+      onAbort(this.#over.signal, stop);
     };
-    const timer = setInterval(() => check().catch((error: unknown) => this.#over.abort(error)), RECHECK_MS);
+    const timer = setInterval(check, RECHECK_MS);
     onAbort(this.#over.signal, () => clearInterval(timer));
+    watch(inForce);
   }
 
-  async #refuse(error: unknown): Promise<Response> {
+  async #refuse({ output }: Route, error: unknown): Promise<Response> {
     const [{ daemon, register }, caller, status] = [this.#site, this.#caller, statusOf(error)];
     const route = this.#key;
     if ([401, 403, 413, 429].includes(status) || error instanceof Concealed) {
@@ -109,7 +127,9 @@ export class Exchange {
     // Such a message can name files, variables and hosts.
     const isForTheOperator = status === 500 && caller?.role !== "operator";
     const detail = isForTheOperator ? "The server could not do that. Its log says why." : messageOf(error);
-    const response = problem(error, daemon.home.redactor.knownOnly(detail));
+    const told = problem(error, daemon.home.redactor.knownOnly(detail));
+    const isForABrowser = output === HTML && this.#wire.incoming.headers.accept?.includes(HTML);
+    const response = isForABrowser ? errorPage(told, daemon.home.redactor.knownOnly(detail)) : told;
     // Otherwise a body that has been refused would be read all the same.
     if (!this.#wire.incoming.complete) response.headers.set("connection", "close");
     return response;

@@ -1,4 +1,5 @@
 /** The socket that the server listens on. */
+import { constants } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, lstatSync, unlinkSync } from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
@@ -10,6 +11,7 @@ import { readTextFile } from "../config/text-file.ts";
 import { attempt, CordonError, codeOf, messageOf } from "../core/errors.ts";
 import type { Turns } from "../core/turns.ts";
 import { isListenedOn } from "../net/unix.ts";
+import { authoritiesOf } from "../runtime/identity/identities.ts";
 
 /** The time to send a request. A reply may take as long as it likes. */
 const TIMEOUTS = {
@@ -28,9 +30,11 @@ const WHY: Record<string, string> = {
 
 export class Listener {
   readonly #server: Server;
+  readonly #asksForCertificates: boolean;
 
   constructor(config: ServerConfig, serve: RequestListener, turns: Turns) {
     const tls = tlsOf(config);
+    this.#asksForCertificates = Boolean(tls?.requestCert);
     this.#server = tls ? createTlsServer({ ...TIMEOUTS, ...tls }, serve) : createServer(TIMEOUTS, serve);
     this.#server.on("connection", () => turns.giveWay());
   }
@@ -56,6 +60,8 @@ export class Listener {
     const [server, tls] = [this.#server, tlsOf(config)];
     if (server instanceof TlsServer !== Boolean(tls))
       throw new CordonError("config", "To turn TLS on or off needs a restart.");
+    if (tls?.requestCert && !this.#asksForCertificates)
+      throw new CordonError("config", "To add server.tls.client_ca needs a restart.");
     return () => tls && (server as TlsServer).setSecureContext(tls);
   }
 
@@ -72,10 +78,14 @@ export class Listener {
   }
 }
 
-function tlsOf({ tls }: ServerConfig): TlsOptions | undefined {
+function tlsOf(config: ServerConfig): TlsOptions | undefined {
+  const { tls } = config;
   if (!tls) return undefined;
+  const ca = authoritiesOf(config).map(String);
+  // A client may have a token instead. A resumed connection would not show its chain, so there are no tickets.
+  const clients = { ca, requestCert: true, rejectUnauthorized: false, secureOptions: constants.SSL_OP_NO_TICKET };
   try {
-    const options = { cert: readTextFile(tls.cert), key: readTextFile(tls.key) };
+    const options = { cert: readTextFile(tls.cert), key: readTextFile(tls.key), ...(ca.length > 0 && clients) };
     createSecureContext(options);
     return options;
   } catch (error) {

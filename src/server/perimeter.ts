@@ -35,6 +35,11 @@ export function requireMeantForUs({ socket, headers }: IncomingMessage, config: 
     refuse("Requests from other origins are refused.");
 }
 
+/** Where people reach the server, for a request that was meant for it. */
+export function originOf(request: Request, { url }: ServerConfig): string {
+  return url ?? new URL(request.url).origin;
+}
+
 function isAmong(networks: readonly string[], address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const parsed = ipaddr.process(address);

@@ -4,11 +4,14 @@ import { type Caller, ROLES, type Role } from "../core/caller.ts";
 import type { Daemon } from "../runtime/daemon/daemon.ts";
 import type { Home } from "../runtime/home.ts";
 import type { Project } from "../runtime/project.ts";
+import type { Proof } from "./identity/identify.ts";
 import type { Site } from "./site.ts";
 
 /** What the command line has too, when it calls a route in its own process. */
 export interface Context {
   caller: Caller;
+  /** What shows who the caller is. The command line has none. */
+  proof?: Proof;
   home: Home;
   project(): Promise<Project>;
   /** The method and path of each. */
@@ -18,6 +21,7 @@ export interface Context {
 }
 
 export interface Served extends Context {
+  proof: Proof;
   daemon: Daemon;
   site: Site;
   /** Its body has been read already, up to the limit, and is here. */
@@ -29,7 +33,10 @@ export interface Served extends Context {
 }
 
 /** For a route that is open to anyone. */
-export type Open = Omit<Served, "caller">;
+export interface Open extends Omit<Served, "caller" | "proof"> {
+  /** Throws unless the request has a credential that holds. */
+  identify(): Promise<Proof>;
+}
 
 export const EVERYONE = ROLES;
 export const PEOPLE = ["operator", "approver", "user"] as const;
@@ -50,6 +57,8 @@ interface Spec<Q extends Shape, B extends Shape, O> {
   query?: Q;
   /** The fields of a JSON object. Without them, the route makes what it will of the bytes. */
   body?: B;
+  /** In bytes, where less than `server.max_body` will do. */
+  maxBody?: number;
   /** Those that it reads, and what for. */
   headers?: Record<string, string>;
   status?: number;

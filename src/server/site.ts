@@ -13,6 +13,7 @@ import { Register } from "./register.ts";
 import { EVERYONE, type Route, servedRoute } from "./route.ts";
 import { HEALTH } from "./routes/about.ts";
 import { ROUTES } from "./routes.ts";
+import { Tally } from "./tally.ts";
 import { Throttle } from "./throttle.ts";
 
 /** No reply is for a cache, a frame or a browser's guesswork, unless it says otherwise. */
@@ -39,6 +40,8 @@ export class Site {
   readonly daemon: Daemon;
   readonly routes: readonly string[] = Object.keys(ROUTES);
   readonly throttle = new Throttle();
+  /** Attempts at the device grant, by address or principal. */
+  readonly deviceAttempts = new Tally(10 * 60_000);
   readonly register: Register;
   readonly metrics: Metrics;
   /** Where it listens, once it does. */

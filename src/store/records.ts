@@ -23,11 +23,7 @@ export class Records<T> {
       master: await this.#keys.master(sql),
       row: await sql.get<{ payload: Buffer }>(statement, this.#kind, name),
     }));
-    try {
-      return row && JSON.parse(unseal(master, contextOf(this.#kind, name), row.payload).toString());
-    } catch {
-      throw new CordonError("store", `The ${this.#kind} record "${name}" is damaged: it does not decrypt.`);
-    }
+    return row && openRecord<T>(master, this.#kind, name, row.payload);
   }
 
   list(): Promise<{ name: string; time: number }[]> {
@@ -68,6 +64,14 @@ export async function resealRecords(sql: Sql, from: Buffer, to: Buffer): Promise
   }
 }
 
-function contextOf(kind: string, name: string): string {
+export function openRecord<T>(master: Buffer, kind: string, name: string, payload: Buffer): T {
+  try {
+    return JSON.parse(unseal(master, contextOf(kind, name), payload).toString());
+  } catch {
+    throw new CordonError("store", `The ${kind} record "${name}" is damaged: it does not decrypt.`);
+  }
+}
+
+export function contextOf(kind: string, name: string): string {
   return `record ${kind} ${name}`;
 }

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import type { Entitlement } from "../core/caller.ts";
+import { type Entitlement, isFromOutside } from "../core/caller.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Records } from "./records.ts";
 
@@ -22,6 +22,12 @@ export class Tokens {
   }
 
   async create(entitlement: Entitlement, lifetimeMs: number, by: string): Promise<Token & { token: string }> {
+    if (isFromOutside(entitlement.principal)) {
+      throw new CordonError(
+        "usage",
+        "Names that start with oidc: or cert: are for those who sign in so. Choose another.",
+      );
+    }
     const token = TOKEN_PREFIX + randomBytes(32).toString("hex");
     const { id, digest } = hashed(token);
     const [created_at, expires_at] = [new Date().toISOString(), new Date(Date.now() + lifetimeMs).toISOString()];
@@ -35,6 +41,11 @@ export class Tokens {
     const { id, digest } = hashed(token);
     const found = await this.#records.get(id);
     return found?.digest === digest ? withoutDigest(found) : undefined;
+  }
+
+  async get(id: string): Promise<Token | undefined> {
+    const found = await this.#records.get(id);
+    return found && withoutDigest(found);
   }
 
   /** Oldest first. */

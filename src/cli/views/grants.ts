@@ -16,6 +16,7 @@ import { namesIn } from "../../runtime/roster.ts";
 import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
+import { accessRows, showExchange } from "./identity.ts";
 import { table } from "./table.ts";
 import { counted } from "./usage.ts";
 
@@ -30,8 +31,9 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
 
   const servers = toolbox.servers.flatMap((server) => {
     const { locked, config: entry } = server;
-    const { oauth } = entry;
-    const where = `${showTarget(entry)}${oauth ? ` and ${oauth.issuer}` : ""}${given(serverSecrets(entry))}`;
+    const { oauth, lock_token } = entry;
+    const refs = [...serverSecrets(entry), ...(lock_token ? [lock_token] : [])];
+    const where = `${showTarget(entry)}${oauth ? ` and ${oauth.issuer}` : ""}${given(refs)}${showExchange(entry.exchange)}`;
     const tools = server.tools().map(({ name, declaration: d }) => {
       const more = [d.content.length > 0 && `content ${d.content}`, d.trusted.length > 0 && `trusted ${d.trusted}`];
       const facts = [d.effect, `returns [${d.returns}]`, ...more, d.idempotent && "idempotent"];
@@ -56,11 +58,13 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ...section("Coders", Object.entries(config.coders).flatMap(showCoder)),
     ...section(
       "Credentials",
-      Object.entries(config.credentials).map(([name, { secret, hosts, variable, header }]) => {
+      Object.entries(config.credentials).map(([name, { secret, exchange, hosts, variable, header }]) => {
         const users = [variable && `sandboxes as $${variable}`, header && `web.request in ${header}`].filter(Boolean);
-        return [name, `${showSecretRef(secret)}, sent to ${hosts.join(", ")} for ${users.join(" and ")}`];
+        const what = secret ? showSecretRef(secret) : "a token";
+        return [name, `${what}${showExchange(exchange)}, sent to ${hosts.join(", ")} for ${users.join(" and ")}`];
       }),
     ),
+    ...section("Let in by a server", accessRows(config.server, given)),
     ...section(
       "Agents",
       Object.entries(agents).map(([name, agent]) => [name, showAgent(agent)]),

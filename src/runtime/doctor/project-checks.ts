@@ -85,7 +85,7 @@ export function serverProbes({ project, isConfigured }: Patient): Probe[] {
 async function tryServer(server: McpServer): Promise<Outcome> {
   const { locked, config } = server;
   if (!locked) return broken(`It is not locked as ${showTarget(config)}, so it was not tried. Run \`cordon lock\`.`);
-  const changes = (await server.changes()).flatMap(([, change]) => change ?? []);
+  const changes = (await server.differences()).flatMap(([, change]) => change ?? []);
   if (changes.length > 0) return broken(changes.join("\n"));
   const unlocked = [...(await server.live(Infinity)).keys()].filter((tool) => !Object.hasOwn(locked.tools, tool));
   return unlocked.length > 0

@@ -1,5 +1,6 @@
 /** What a run has left behind, and going back to it. */
 import { z } from "zod";
+import { exchangesIn } from "../../config/identity.ts";
 import type { Change } from "../../core/change.ts";
 import { CordonError } from "../../core/errors.ts";
 import type { RunStarted } from "../../core/events.ts";
@@ -52,6 +53,14 @@ async function compensationOf(context: Served, id: string): Planned<Compensation
 
 async function follow(context: Served, { started }: { started: RunStarted }, seconds: number): Promise<Run> {
   const { caller, daemon } = context;
+  // It would act with their credential, on inputs that another has chosen.
+  const isAnothers = started.principal !== caller.principal && started.principal.startsWith("oidc:");
+  if (isAnothers && exchangesIn(daemon.project.config).length > 0) {
+    throw new CordonError(
+      "forbidden",
+      `Tools here act as a run's principal, so only ${started.principal} may do that.`,
+    );
+  }
   const via = `${caller.via}, for ${caller.principal}`;
   return watched(context, await daemon.submit(async () => ({ ...started, via })), seconds);
 }

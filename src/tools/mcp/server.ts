@@ -16,6 +16,8 @@ export type LiveTools = ReadonlyMap<string, ToolDefinition | undefined>;
 
 /** How long a list of tools stands for calls that change nothing. An act always has a fresh one. */
 const LIST_MAX_AGE_MS = 30_000;
+/** How many principals have a connection of their own to one server at a time. */
+const MAX_PERSONAL = 256;
 
 /** An MCP server, as far as the lock allows. A model only ever sees the locked definitions. */
 export class McpServer {
@@ -24,6 +26,9 @@ export class McpServer {
   /** Its entry in the lock, unless it has been pointed elsewhere since. */
   readonly locked: LockedServer | undefined;
   readonly #services: ServerServices;
+  /** With `exchange`: one for each principal, the least lately used first. This one then makes no call. */
+  readonly #personal = new Map<string | undefined, McpServer>();
+  #isPersonal = false;
   #local: Promise<LocalServer> | undefined;
   /** The only code that may be started. */
   #pins: Pins | undefined;
@@ -73,8 +78,13 @@ export class McpServer {
     return this.#listing.tools;
   }
 
-  /** Asks the server whether it still offers each locked tool as it was. */
+  /** For a run that is starting. A server that has only principals' own connections is asked at each call. */
   async changes(): Promise<[tool: string, change: string | undefined][]> {
+    return this.config.exchange ? [] : this.differences();
+  }
+
+  /** Asks the server whether it still offers each locked tool as it was. */
+  async differences(): Promise<[tool: string, change: string | undefined][]> {
     const live = await this.live();
     return Promise.all(
       Object.entries(this.locked?.tools ?? {}).map(async ([name, definition]) => {
@@ -87,7 +97,11 @@ export class McpServer {
   /** Does not wait for a connection that is still being made: closing the network ends that. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    await Promise.race([this.#disconnect(), new Promise((resolve) => setTimeout(resolve, 250).unref())]);
+    const personal = [...this.#personal.values()].map((server) => server.close());
+    await Promise.race([
+      Promise.all([this.#disconnect(), ...personal]),
+      new Promise((resolve) => setTimeout(resolve, 250).unref()),
+    ]);
     await (await this.#local)?.close();
   }
 
@@ -96,20 +110,22 @@ export class McpServer {
     const fullName = `${this.name}.${name}`;
     let validator: Promise<Validator> | undefined;
     const { url, command } = targetOf(this.config);
-    const { mounts, network, env } = this.config;
+    const { mounts, network, env, exchange } = this.config;
     const isAct = declaration.effect === "act";
-    const check = async (maxAgeMs: number): Promise<void> => {
-      const change = await describeChange(fullName, definition, (await this.live(maxAgeMs)).get(name));
+    const check = async (maxAgeMs: number, principal?: string): Promise<void> => {
+      if (exchange) await this.#services.secrets.of(principal).exchanged(exchange);
+      const change = await describeChange(fullName, definition, (await this.#of(principal).live(maxAgeMs)).get(name));
       if (change) throw new CordonError("tool", change);
     };
-    const send: SimpleTool["run"] = async (args, { signal, idempotencyKey }) => {
+    const send: SimpleTool["run"] = async (args, { signal, idempotencyKey, principal }) => {
+      const server = this.#of(principal);
       try {
-        if (!this.#listed || this.#listed.isSpent())
+        if (!server.#listed || server.#listed.isSpent())
           throw new SessionLost(`${fullName} was not called: the connection to its server was lost.`);
-        return await this.#listed.call(name, definition, args, idempotencyKey, signal);
+        return await server.#listed.call(name, definition, args, idempotencyKey, signal);
       } catch (error) {
         // The session may be what is wrong, and the next listing finds that out.
-        this.#listing = undefined;
+        server.#listing = undefined;
         throw error;
       }
     };
@@ -118,22 +134,44 @@ export class McpServer {
       description: definition.description ?? definition.title ?? "",
       inputSchema: definition.inputSchema,
       declaration,
-      identity: digestOf([url ?? [command, this.locked?.code, mounts, network, env], definition]),
+      identity: digestOf([
+        url ?? [command, this.locked?.code, mounts, network, env],
+        definition,
+        ...(exchange ? [exchange] : []),
+      ]),
       timeoutMs: this.config.timeout,
       validate: async (args) => {
         validator ??= compileSchema(definition.inputSchema);
         return (await validator)(args);
       },
-      prepare: () => check(isAct ? 0 : LIST_MAX_AGE_MS),
+      prepare: (_signal, principal) => check(isAct ? 0 : LIST_MAX_AGE_MS, principal),
       run: (args, context) =>
         send(args, context).catch(async (error: unknown) => {
           // An act is sent only straight after its intent is recorded.
           if (isAct || !(error instanceof SessionLost)) throw error;
           // A difference is in the server's own words, which are not for the model.
-          await check(0).catch(() => Promise.reject(new Error(`${fullName} is not available at the moment.`)));
+          await check(0, context.principal).catch(() =>
+            Promise.reject(new Error(`${fullName} is not available at the moment.`)),
+          );
           return send(args, context);
         }),
     };
+  }
+
+  /** A session is whoever's opened it, so no two principals share one where they act as themselves. */
+  #of(principal: string | undefined): McpServer {
+    if (!this.config.exchange) return this;
+    if (this.#isClosed) throw new Error("Cordon is closing.");
+    const secrets = this.#services.secrets.of(principal);
+    const own = this.#personal.get(principal) ?? new McpServer(this.name, this.config, { ...this.#services, secrets });
+    own.#isPersonal = true;
+    this.#personal.delete(principal);
+    this.#personal.set(principal, own);
+    for (const [idle, server] of [...this.#personal].slice(0, -MAX_PERSONAL)) {
+      this.#personal.delete(idle);
+      void server.close();
+    }
+    return own;
   }
 
   async #list(): Promise<LiveTools> {
@@ -172,7 +210,11 @@ export class McpServer {
   #connected(): Promise<McpSession> {
     this.#session ??= import("./session.ts").then(({ McpSession }) =>
       this.config.url
-        ? McpSession.overHttp(this.config, this.#services.net, this.#services.secrets)
+        ? McpSession.overHttp(
+            this.#isPersonal ? this.config : forListing(this.config),
+            this.#services.net,
+            this.#services.secrets,
+          )
         : McpSession.overStdio(this.config, async () => (await this.#localServer()).start(this.#pins)),
     );
     return this.#session;
@@ -185,6 +227,11 @@ export class McpServer {
     );
     return this.#local;
   }
+}
+
+function forListing({ exchange: _exchange, lock_token, ...config }: McpServerConfig): McpServerConfig {
+  if (!lock_token) return config;
+  return { ...config, headers: { ...config.headers, authorization: { ...lock_token, prefix: "Bearer " } } };
 }
 
 async function describeChange(

@@ -42,10 +42,16 @@ export class McpSession {
 
   static async overHttp(config: McpServerConfig, net: Net, secrets: Secrets): Promise<McpSession> {
     const url = new URL(typeof config.url === "object" ? await secrets.reveal(config.url) : (config.url as string));
+    const { exchange } = config;
+    const headers = async (): Promise<Record<string, string>> => ({
+      ...(await secrets.headers(config.headers)),
+      ...(exchange && { authorization: `Bearer ${await secrets.exchanged(exchange)}` }),
+    });
     const fetch = net.fetcher({
       hosts: [url, ...(config.oauth ? [config.oauth.issuer] : [])].map(endpointOf),
       maxBytes: MAX_RESPONSE_BYTES,
-      headersFor: async (to) => (to.origin === url.origin ? secrets.headers(config.headers) : {}),
+      confidential: exchange !== undefined,
+      headersFor: async (to) => (to.origin === url.origin ? headers() : {}),
     });
     const authProvider = config.oauth && (await clientCredentials(config.oauth, secrets, logger));
     return McpSession.#open(new HttpTransport(url, { fetch, authProvider }), config.timeout, { mode: "auto" });
