@@ -44,6 +44,7 @@ export const FAMILIES: Record<string, string> = {
   import: "convert another program's files",
   memory: "see, review and erase what agents remember",
   secret: "keep secrets in the encrypted vault",
+  session: "see and end sign-ins to a server",
   store: "read artifacts, back the home up, and change its key",
   token: "let people and programs use a server",
 };
@@ -352,6 +353,39 @@ export const VERBS: Record<string, Verb[]> = {
       example: "token revoke tok_4e1a",
       options: [json],
       load: async () => (await import("./verbs/token.ts")).revoke,
+    },
+    {
+      usage: "login",
+      about: "sign in to a server, by confirming a code in a browser",
+      example: "login --server https://cordon.example.com",
+      load: async () => (await import("./verbs/login.ts")).login,
+    },
+    {
+      usage: "logout",
+      about: "end that sign-in, here and on the server",
+      example: "logout --server https://cordon.example.com",
+      load: async () => (await import("./verbs/login.ts")).logout,
+    },
+    {
+      usage: "session link",
+      about: "print a link that signs one browser in as you",
+      example: "session link",
+      options: [flag("-p, --port <port>", "the server's, if that is not server.port").argParser(port)],
+      load: async () => (await import("./verbs/sessions.ts")).link,
+    },
+    {
+      usage: "session list",
+      about: "list sign-ins",
+      example: "session list",
+      options: [json],
+      load: async () => (await import("./verbs/sessions.ts")).list,
+    },
+    {
+      usage: "session revoke <id-or-name>",
+      about: "end one sign-in, or all of a principal's",
+      example: "session revoke oidc:ada@example.com",
+      options: [json],
+      load: async () => (await import("./verbs/sessions.ts")).revoke,
     },
   ],
   "Set up": [

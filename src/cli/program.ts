@@ -10,7 +10,7 @@ export function buildProgram(terminal: Terminal): Command {
     .version(VERSION)
     .option("-c, --config <file>", "use this cordon.yaml, and trust it")
     .option("--env-file <file>", "read environment variables from this file")
-    .option("-s, --server <url>", "use this server, with the token in CORDON_TOKEN; also CORDON_SERVER")
+    .option("-s, --server <url>", "use this server, after `login` or with CORDON_TOKEN; also CORDON_SERVER")
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
 

@@ -219,6 +219,8 @@ export type HomeEvent =
   | { type: "approval.given"; run: string; id: string; by: string }
   | ({ type: "token.created"; id: string; expires_at: string; by: string } & Entitlement)
   | { type: "token.revoked"; id: string; principal: string; by: string }
+  | { type: "session.started"; id: string; kind: string; principal: string; via: string; expires_at: string }
+  | { type: "session.ended"; id: string; principal: string; by: string }
   | { type: "access.signed-in"; principal: string; role: Role; via: string; address: string }
   | { type: "access.refused"; principal?: string; via?: string; address: string; route: string; reason: string }
   /** Stands for refusals that came too thick and fast to be recorded one by one. */

@@ -102,7 +102,7 @@ export async function programFor(home: Home, project: Project, started: RunStart
       takeOverView(gate.run, started);
       const view = openView(gate.run, started, project.hide());
       const equip = (runChild: RunChild): Equipment => {
-        services = project.toolServices(view, runChild);
+        services = project.toolServices(view, runChild, started.principal);
         return equipmentOf(project, patterns, services, gate);
       };
       return code(gate, { models, inheritance, earlier, view, protect: project.ownFiles(), equip });

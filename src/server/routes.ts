@@ -1,10 +1,13 @@
 /** Every route that there is. The server answers nothing else. */
 import { ABOUT } from "./routes/about.ts";
 import { CREDENTIALS } from "./routes/credentials.ts";
+import { DEVICE } from "./routes/device.ts";
 import { HOME } from "./routes/home.ts";
 import { MEMORY } from "./routes/memory.ts";
 import { OUTCOMES } from "./routes/outcomes.ts";
 import { RUNS } from "./routes/runs.ts";
+import { SESSIONS } from "./routes/sessions.ts";
+import { SIGN_IN } from "./routes/sign-in.ts";
 import { WAITS } from "./routes/waits.ts";
 
 export const ROUTES = {
@@ -15,6 +18,9 @@ export const ROUTES = {
   ...HOME,
   ...MEMORY,
   ...CREDENTIALS,
+  ...SESSIONS,
+  ...SIGN_IN,
+  ...DEVICE,
 };
 
 export type RouteKey = keyof typeof ROUTES;

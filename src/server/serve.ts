@@ -19,6 +19,10 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
       const renew = listener.renewal(config.server);
       return async () => renew();
     },
+    async (_daemon, { config: { server }, secrets }) => {
+      if (server.oidc?.client_secret) await secrets.reveal(server.oidc.client_secret);
+      return undefined;
+    },
   ];
   const daemon = new Daemon(project, { ...options, duties });
   const site = new Site(daemon);

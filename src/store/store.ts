@@ -16,6 +16,7 @@ import { Records } from "./records.ts";
 import { reseal } from "./rotation.ts";
 import type { IsGone } from "./run-row.ts";
 import { Runs } from "./runs.ts";
+import { Sessions } from "./sessions.ts";
 import { openSqlite } from "./sqlite.ts";
 import { Tokens } from "./tokens.ts";
 import { type Verification, verifyChains } from "./verify.ts";
@@ -39,6 +40,7 @@ export class Store {
   readonly runs: Runs;
   readonly waits: Waits;
   readonly tokens: Tokens;
+  readonly sessions: Sessions;
   readonly eraser: Eraser;
   readonly memory: Memory;
   readonly curator: Curator;
@@ -58,6 +60,7 @@ export class Store {
     this.runs = new Runs(database, keys, options.isGone);
     this.waits = new Waits(database, keys);
     this.tokens = new Tokens(new Records(database, keys, "token"));
+    this.sessions = new Sessions(database, keys);
     this.eraser = new Eraser(database, keys, options.isGone);
     this.memory = new Memory(database, keys);
     this.curator = new Curator(database, keys);

@@ -54,6 +54,18 @@ const ALLOWED = {
   "GET /v1/secrets": "o",
   "PUT /v1/secrets/:id": "o",
   "DELETE /v1/secrets/:id": "o",
+  "POST /v1/sessions/link": "o",
+  "GET /v1/sessions": "opua",
+  "DELETE /v1/sessions/:id": "opua",
+  "GET /auth/sign-in": "*",
+  "POST /auth/sign-in": "*",
+  "GET /auth/oidc": "*",
+  "GET /auth/callback": "*",
+  "POST /auth/sign-out": "*",
+  "POST /oauth/device": "*",
+  "POST /oauth/token": "*",
+  "GET /device": "*",
+  "POST /device": "opu",
 };
 
 const KEYS = Object.keys(ROUTES);
