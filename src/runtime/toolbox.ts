@@ -6,6 +6,7 @@ import { CordonError, messageOf } from "../core/errors.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { matchAny, matchWildcard } from "../core/wildcard.ts";
 import type { Offer, Tool } from "../gate/tool.ts";
+import { RemoteAgent } from "../tools/a2a/remote-agent.ts";
 import { MANNER } from "../tools/agent/child.ts";
 import { namedChild } from "../tools/agent/named.ts";
 import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
@@ -25,6 +26,7 @@ const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 export class Toolbox {
   readonly servers: readonly McpServer[];
   readonly skills: readonly PinnedSkill[];
+  readonly #remotes: readonly RemoteAgent[];
   readonly #loaded: LoadedConfig;
   readonly #builtins: Makers;
   readonly #makers: Map<string, Makers[string]>;
@@ -34,11 +36,13 @@ export class Toolbox {
 
   constructor(custom: Readonly<Record<string, CustomTool>>, services: ServerServices) {
     const { loaded, net } = services;
-    const { mcp, web, agents, skills } = loaded.config;
+    const { mcp, a2a, web, agents, skills } = loaded.config;
     this.#loaded = loaded;
     this.skills = Object.keys(skills).map((name) => new PinnedSkill(name, loaded, services.hiddenPaths));
     const ofSkills = this.skills.map((skill) => [`skill.${skill.name}`, ({ view }: ToolServices) => skill.tool(view)]);
-    this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries(ofSkills) };
+    this.#remotes = Object.entries(a2a).map(([name, config]) => new RemoteAgent(name, config, services));
+    const ofRemotes = this.#remotes.map((remote) => [remote.name, () => remote.tool()]);
+    this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries([...ofSkills, ...ofRemotes]) };
     this.#makers = new Map(Object.entries(this.#builtins));
     this.servers = Object.entries(mcp).map(([name, config]) => new McpServer(name, config, services));
     for (const tool of this.servers.flatMap((server) => server.tools())) this.#makers.set(tool.name, () => tool);
@@ -143,7 +147,7 @@ export class Toolbox {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.servers.map((server) => server.close()));
+    await Promise.all([...this.servers, ...this.#remotes].map((peer) => peer.close()));
   }
 
   #whyUnusable(tool: string): string | undefined {

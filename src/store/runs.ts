@@ -88,8 +88,12 @@ export class Runs {
   }
 
   async hasBegun(principal: string, idempotencyKey: string | undefined): Promise<boolean> {
-    const statement = "SELECT 1 FROM runs WHERE request_key = ?";
-    return !!(await this.#database.read((sql) => sql.get(statement, requestKeyOf(principal, idempotencyKey))));
+    return (await this.begunBy(principal, idempotencyKey)) !== undefined;
+  }
+
+  async begunBy(principal: string, idempotencyKey: string | undefined): Promise<string | undefined> {
+    const [statement, key] = ["SELECT id FROM runs WHERE request_key = ?", requestKeyOf(principal, idempotencyKey)];
+    return (await this.#database.read((sql) => sql.get<{ id: string }>(statement, key)))?.id;
   }
 
   /** Takes the lease, unless a live driver has it. */
@@ -157,19 +161,20 @@ export class Runs {
 
   /** Newest first. */
   list({ limit = Number.MAX_SAFE_INTEGER, before, ...wanted }: RunFilter = {}): Promise<Run[]> {
-    const columns = (["status", "name", "principal", "conversation"] as const).filter(
-      (key) => wanted[key] !== undefined,
-    );
-    const statement = `SELECT * FROM runs WHERE ${columns.map((column) => `${column} = ? AND `).join("")}
-                       number < ? ORDER BY number DESC LIMIT ?`;
+    const { where, values } = matching(wanted);
+    const statement = `SELECT * FROM runs WHERE ${where} AND number < ? ORDER BY number DESC LIMIT ?`;
     return this.#database.read(async (sql) => {
       const end = before === undefined ? Number.MAX_SAFE_INTEGER : (await findRow(sql, before)).number;
       const runs: Run[] = [];
-      for (const row of await sql.all<RunRow>(statement, ...columns.map((key) => wanted[key] as string), end, limit)) {
-        runs.push(await this.#view(sql, row));
-      }
+      for (const row of await sql.all<RunRow>(statement, ...values, end, limit)) runs.push(await this.#view(sql, row));
       return runs;
     });
+  }
+
+  async count(wanted: Omit<RunFilter, "limit" | "before">): Promise<number> {
+    const { where, values } = matching(wanted);
+    const statement = `SELECT COUNT(*) AS count FROM runs WHERE ${where}`;
+    return Number((await this.#database.read((sql) => sql.get<{ count: number }>(statement, ...values)))?.count);
   }
 
   events(id: string, after = 0): Promise<Recorded[]> {
@@ -272,6 +277,12 @@ export class Runs {
     };
     return { id, name, principal, status, output, error, waiting, usage: JSON.parse(usage), started_at, ...more };
   }
+}
+
+function matching(wanted: RunFilter): { where: string; values: string[] } {
+  const columns = (["status", "name", "principal", "conversation"] as const).filter((key) => wanted[key] !== undefined);
+  const where = columns.map((column) => `${column} = ?`).join(" AND ") || "TRUE";
+  return { where, values: columns.map((key) => wanted[key] as string) };
 }
 
 async function latestIn(sql: Sql, principal: string, conversation: string): Promise<RunRow | undefined> {
