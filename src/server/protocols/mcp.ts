@@ -37,7 +37,8 @@ export async function serveMcp(peer: Peer, seconds: number): Promise<Response> {
  */
 function keyOfCall({ context }: Peer, requestId: Json | undefined): string | undefined {
   const session = context.request.headers.get(SESSION);
-  return session === null ? undefined : JSON.stringify(["mcp", session, requestId]);
+  const isId = typeof requestId === "string" || typeof requestId === "number";
+  return session !== null && isId ? JSON.stringify(["mcp", session, requestId]) : undefined;
 }
 
 function serverFor(peer: Peer, seconds: number, cancelsByLeaving: boolean): sdk.Server {

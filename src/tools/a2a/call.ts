@@ -39,6 +39,9 @@ export async function callAgent(
   try {
     const call = new Call(name, await linkTo(config, outside), config.tenant ?? "", givenUp.signal, cutOff.signal);
     return resultOf(await call.make(errand, messageId));
+  } catch (error) {
+    // A person will read this, and much of it may be the agent's own words.
+    throw error instanceof NoReply ? new NoReply(shorten(outside.secrets.redactor.text(error.message), 1000)) : error;
   } finally {
     stopListening();
     for (const timer of timers) clearTimeout(timer);
@@ -84,7 +87,7 @@ class Call {
     const request = SendMessageRequest.fromJSON({ tenant: this.#tenant, message, configuration });
     this.#givenUp.throwIfAborted();
     return this.#link.sendMessage(request, { signal: this.#cutOff }).catch((error: unknown) => {
-      throw isDefinite(error) ? error : new NoReply(shorten(messageOf(error), 4000));
+      throw isDefinite(error) ? error : new NoReply(messageOf(error));
     });
   }
 

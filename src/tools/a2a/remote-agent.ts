@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { RemoteAgentConfig } from "../../config/a2a.ts";
+import { unlessAborted } from "../../core/abort.ts";
 import { declare } from "../../core/declaration.ts";
 import { digestOf } from "../../core/json.ts";
 import type { Tool } from "../../gate/tool.ts";
@@ -58,6 +59,6 @@ export class RemoteAgent {
 
   /** The gate does not wait for a call that it has given up, and closing the network would cut its farewell off. */
   async close(): Promise<void> {
-    await Promise.allSettled(this.#calls);
+    await unlessAborted(AbortSignal.timeout(FAREWELL_MS), Promise.allSettled(this.#calls)).catch(() => undefined);
   }
 }
