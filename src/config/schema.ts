@@ -1,6 +1,7 @@
 /** cordon.yaml. The JSON Schema for editors is generated from this file. */
 import { z } from "zod";
 import { EFFECTS } from "../core/declaration.ts";
+import { remoteAgent } from "./a2a.ts";
 import { budget } from "./budgets.ts";
 import { coders } from "./coders.ts";
 import { credentials } from "./credentials.ts";
@@ -153,6 +154,7 @@ export const configSchema = z.strictObject({
   coders: coders.prefault({}).describe("Coding programs that agents can call as tools."),
   skills: skills.default({}).describe("Agent Skills by name. Each is the tool skill.NAME."),
   mcp: z.record(name, mcpServer).default({}),
+  a2a: z.record(name, remoteAgent).default({}).describe("Remote agents by name. Each is the tool a2a.NAME."),
   agents: z.record(name, agent).default({}),
   workflows: z
     .record(

@@ -24,6 +24,7 @@ export function allSecrets(config: Config): SecretRef[] {
     ...Object.values(config.mcp).flatMap(serverSecrets),
     ...refsAmong(Object.values(config.mcp).map(({ lock_token }) => lock_token)),
     ...refsAmong(Object.values(config.credentials).map(({ secret }) => secret)),
+    ...Object.values(config.a2a).flatMap(({ headers }) => refsAmong(Object.values(headers))),
     ...searchSecrets(config),
     ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
   ];

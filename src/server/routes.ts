@@ -5,6 +5,7 @@ import { DEVICE } from "./routes/device.ts";
 import { HOME } from "./routes/home.ts";
 import { MEMORY } from "./routes/memory.ts";
 import { OUTCOMES } from "./routes/outcomes.ts";
+import { PROTOCOLS } from "./routes/protocols.ts";
 import { RUNS } from "./routes/runs.ts";
 import { SESSIONS } from "./routes/sessions.ts";
 import { SIGN_IN } from "./routes/sign-in.ts";
@@ -21,6 +22,7 @@ export const ROUTES = {
   ...SESSIONS,
   ...SIGN_IN,
   ...DEVICE,
+  ...PROTOCOLS,
 };
 
 export type RouteKey = keyof typeof ROUTES;

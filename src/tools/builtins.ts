@@ -81,4 +81,5 @@ export const RESERVED_FAMILIES = [
   "tool",
   "knowledge",
   "coder",
+  "a2a",
 ];

@@ -66,6 +66,13 @@ const ALLOWED = {
   "POST /oauth/token": "*",
   "GET /device": "*",
   "POST /device": "opu",
+  "POST /mcp": "opua",
+  "GET /mcp": "opua",
+  "DELETE /mcp": "opua",
+  "GET /.well-known/agent-card.json": "opua",
+  "POST /a2a": "opua",
+  "GET /a2a/:id/.well-known/agent-card.json": "opua",
+  "POST /a2a/:id": "opua",
 };
 
 const KEYS = Object.keys(ROUTES);

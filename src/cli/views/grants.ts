@@ -17,6 +17,7 @@ import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
 import { accessRows, showExchange } from "./identity.ts";
+import { showRemoteAgents } from "./remote-agents.ts";
 import { table } from "./table.ts";
 import { counted } from "./usage.ts";
 
@@ -53,6 +54,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
       Object.entries(models).map(([name, model]) => [name, showModel(model) + given(modelSecrets(model))]),
     ),
     ...section("MCP servers", servers),
+    ...section("Remote agents", showRemoteAgents(config)),
     ...section("Skills", toolbox.skills.flatMap(showSkill)),
     ...(guides ? showGuides(guides, paint) : []),
     ...section("Coders", Object.entries(config.coders).flatMap(showCoder)),
