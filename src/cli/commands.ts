@@ -46,6 +46,7 @@ export const FAMILIES: Record<string, string> = {
   secret: "keep secrets in the encrypted vault",
   session: "see and end sign-ins to a server",
   store: "read artifacts, back the home up, and change its key",
+  trigger: "see and fire what starts runs by itself",
   token: "let people and programs use a server",
 };
 
@@ -326,6 +327,31 @@ export const VERBS: Record<string, Verb[]> = {
       about: "have a server read its configuration again",
       example: "reload --server http://127.0.0.1:7878",
       load: async () => (await import("./verbs/control.ts")).reload,
+    },
+    {
+      usage: "trigger list [name]",
+      about: "list triggers, or the latest deliveries of one",
+      example: "trigger list triage",
+      options: [json],
+      load: async () => (await import("./verbs/trigger.ts")).list,
+    },
+    {
+      usage: "trigger fire <name>",
+      about: "give a trigger a delivery by hand",
+      example: "trigger fire triage --payload @issue.json --event issues",
+      options: [
+        flag("--payload <json>", "or @ and the name of a file"),
+        flag("--event <name>", "for a webhook of GitHub's"),
+        json,
+      ],
+      load: async () => (await import("./verbs/trigger.ts")).fire,
+    },
+    {
+      usage: "trigger retry <name>",
+      about: "try a trigger's failed deliveries again",
+      example: "trigger retry triage",
+      options: [json],
+      load: async () => (await import("./verbs/trigger.ts")).retry,
     },
     {
       usage: "token create <name>",

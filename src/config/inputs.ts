@@ -1,6 +1,7 @@
 /** The inputs that an agent or a workflow declares, and the values that it is given for them. */
 import { z } from "zod";
 import { CordonError } from "../core/errors.ts";
+import type { RunStarted } from "../core/events.ts";
 import type { JsonObject } from "../core/json.ts";
 import { LABELS, type Labels, labelled } from "../core/labels.ts";
 import { didYouMean } from "../core/suggest.ts";
@@ -39,6 +40,20 @@ export function checkInputs(
     values[input] = value;
   }
   return values;
+}
+
+/** The labels that one part of a request has, by its declaration and by how it came. With no name, the prompt's. */
+export function labelsGiven(
+  owner: Declares,
+  { untrusted, sensitive = [] }: Pick<RunStarted, "untrusted" | "sensitive">,
+  input?: string,
+): Labels {
+  const isUntrusted = input === undefined ? untrusted.prompt : untrusted.inputs.includes(input);
+  return requestLabels(
+    sensitive.includes(input ?? "prompt") ? { ...owner, sensitive: true } : owner,
+    input,
+    isUntrusted,
+  );
 }
 
 /** The labels that an input has by its declaration, or because its sender marked it. With no name, the prompt's. */

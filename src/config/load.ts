@@ -15,6 +15,7 @@ import { allSecrets } from "./secret-refs.ts";
 import { settleServer } from "./server.ts";
 import { settleSkills } from "./skills.ts";
 import { MIB, readTextFile } from "./text-file.ts";
+import { settleTriggers } from "./trigger-problems.ts";
 
 export interface LoadedConfig {
   /** Every path in it is absolute. */
@@ -91,6 +92,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
   }
   for (const settle of [settleMemory, settleCoders, settleSkills, settleServer])
     problems.push(...settle(config, (path) => resolvePath(directory, path)));
+  problems.push(...(await settleTriggers(config, (folder) => resolvePath(directory, folder), path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   if (problems.length > 0) throw refuse(document, problems);
 

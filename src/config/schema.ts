@@ -14,6 +14,7 @@ import { scriptLimits } from "./scripts.ts";
 import { search } from "./search.ts";
 import { server } from "./server.ts";
 import { skills } from "./skills.ts";
+import { trigger } from "./triggers.ts";
 import { duration, headers, hostPattern, httpUrl, jsonObject, listOf, name, retention, secretRef } from "./values.ts";
 import { type WorkflowConfig, workflow } from "./workflows.ts";
 
@@ -162,6 +163,7 @@ export const configSchema = z.strictObject({
       z.union([workflow, z.string().min(1)], { error: "must be a workflow, or the path of a file with one." }),
     )
     .default({}),
+  triggers: z.record(name, trigger).default({}).describe("What makes `cordon serve` start a run by itself."),
   policies: z.array(policy).default([]).describe("In order; the first match wins."),
   limits: limits.prefault({}).describe("For a run and all its children."),
   budgets: z.array(budget).default([]).describe("What runs may spend on models between them."),

@@ -25,6 +25,7 @@ export function allSecrets(config: Config): SecretRef[] {
     ...refsAmong(Object.values(config.mcp).map(({ lock_token }) => lock_token)),
     ...refsAmong(Object.values(config.credentials).map(({ secret }) => secret)),
     ...Object.values(config.a2a).flatMap(({ headers }) => refsAmong(Object.values(headers))),
+    ...Object.values(config.triggers).flatMap(({ secret = [] }) => secret),
     ...searchSecrets(config),
     ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
   ];

@@ -1,6 +1,7 @@
 import type { ArtifactRef } from "./artifact.ts";
 import type { Entitlement, Role } from "./caller.ts";
 import type { Effect } from "./declaration.ts";
+import type { Lineage } from "./delivery.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Label, Labels } from "./labels.ts";
 import type { ModelOutcome, ToolOutcome } from "./messages.ts";
@@ -53,13 +54,17 @@ export interface RunStarted {
   inputs: JsonObject;
   /** Which parts of the request the principal did not write. */
   untrusted: { prompt: boolean; inputs: string[] };
+  /** Which parts came from something private, beside those that are declared so: `"prompt"` and the names of inputs. */
+  sensitive?: string[];
+  /** The trigger that began it, or the run that it retries. */
+  trigger?: Lineage & { name: string };
   /** Files that came with the prompt. The store keeps their content as artifacts. */
   attachments?: readonly Attachment[];
   /** The run that this one retries or compensates, or that came before it in its conversation. */
   follows?: string;
   /** The id of the conversation that it is a part of. */
   conversation?: string;
-  /** For a compensation: what `$trusted` matched in the run that it undoes. */
+  /** For a compensation: what `$trusted` matched in the run that it undoes. For a trigger: its `trusted` fields. */
   vouched?: string[];
   /** The configuration as it stood, for the runtime to read back on resume. */
   frozen: unknown;
@@ -227,6 +232,7 @@ export type HomeEvent =
   | { type: "access.flooded"; principal?: string; count: number }
   | { type: "server.started" | "config.reloaded"; path?: string; digest: string; by: string }
   | { type: "config.refused"; path?: string; reason: string; by: string }
+  | { type: "trigger.fired" | "trigger.retried"; name: string; delivery: string; by: string }
   | { type: "server.stopped"; by: string }
   | { type: "config.trusted"; path: string; digest: string; by: string }
   | { type: "config.locked"; path: string; digest: string; by: string };

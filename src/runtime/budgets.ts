@@ -1,5 +1,6 @@
 /** Which shared budgets a run draws on. */
 import type { Budget } from "../config/budgets.ts";
+import type { Trigger } from "../config/triggers.ts";
 import type { RunStarted } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
 import { matchAny } from "../core/wildcard.ts";
@@ -15,6 +16,11 @@ export function budgetsOf(
     const holder = holders[per];
     return holder && matchAny(patterns, principal) ? accountsOf(`this ${per}`, [per, ...holder], budget) : [];
   });
+}
+
+export function triggerBudgets(trigger: Trigger | undefined): SharedBudget[] {
+  if (!trigger?.budget) return [];
+  return accountsOf(`the trigger ${trigger.name}`, ["trigger", trigger.file, trigger.name], trigger.budget);
 }
 
 /** An account does not depend on the amount or the period, so changing those forgets nothing. */

@@ -4,7 +4,7 @@ import { toJson } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Tools } from "../gate/context.ts";
 import { inspect } from "../workflow/check/inspect.ts";
-import type { Report } from "../workflow/check/report.ts";
+import type { Entry, Report } from "../workflow/check/report.ts";
 import { BESIDE_THE_PROMPT } from "../workflow/check/request.ts";
 import type { World } from "../workflow/check/world.ts";
 import type { Project } from "./project.ts";
@@ -12,7 +12,7 @@ import type { RunOptions } from "./request.ts";
 import { converses, isAmong } from "./roster.ts";
 import { worldOf } from "./world.ts";
 
-/** Without a name, every agent and workflow is checked. */
+/** Without a name, every agent and workflow is checked. Each is checked again as each of its triggers starts it. */
 export async function checkProject(
   project: Project,
   name?: string,
@@ -29,7 +29,17 @@ export async function checkProject(
     throw new CordonError("usage", `"${stray}" is marked untrusted, but is not an input.${didYouMean(stray, known)}`);
   }
   const world = await worldOf(project);
-  return toJson(await inspect(names, { ...world, cast: castOf(project, world) }, marked)) as unknown as Report;
+  const triggers = await triggersOf(project, names);
+  return toJson(
+    await inspect(names, { ...world, cast: castOf(project, world) }, marked, triggers),
+  ) as unknown as Report;
+}
+
+async function triggersOf({ config }: Project, names: string[]): Promise<Pick<Entry, "name" | "request">[]> {
+  const { Requests } = await import("./triggers/request.ts");
+  return Object.values(config.triggers)
+    .filter(({ run }) => names.includes(run))
+    .map((trigger) => ({ name: trigger.name, request: { run: trigger.run, ...new Requests(trigger).labels() } }));
 }
 
 /** The cast that a run would have if every tool were on offer. */

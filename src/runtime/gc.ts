@@ -104,7 +104,7 @@ class Collection {
 
   /** The scrub is done even when nothing was erased: an earlier collection may have been killed before its own. */
   async finish(): Promise<GcReport> {
-    if (!this.#report.dry_run) await this.#store.eraser.pruneCharges();
+    if (!this.#report.dry_run) await Promise.all([this.#store.eraser.pruneCharges(), this.#store.deliveries.prune([])]);
     if (!this.#report.dry_run && !(await this.#store.eraser.scrub())) {
       const problem = "Another process is still reading the database, so erased bytes may remain in its files.";
       this.#report.problems.push(`${problem} Run \`cordon gc\` again.`);

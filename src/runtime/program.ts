@@ -11,7 +11,7 @@ import { compileRules } from "../gate/rules.ts";
 import { linkOf, type ModelChain } from "../models/fallback.ts";
 import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
-import { budgetsOf } from "./budgets.ts";
+import { budgetsOf, triggerBudgets } from "./budgets.ts";
 import { codeOf, type Equipment } from "./code.ts";
 import type { Program } from "./driver.ts";
 import { localUser } from "./environment.ts";
@@ -23,14 +23,16 @@ import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
 import { openView, takeOverView } from "./staging.ts";
 
 /** What only Cordon itself can say of a run. `budgets` come on top of the configuration's. */
-export type Occasion = Partial<Pick<Frozen, "chore" | "budgets"> & Pick<RunStarted, "via">>;
+export type Occasion = Partial<
+  Pick<Frozen, "chore" | "budgets"> & Pick<RunStarted, "via" | "trigger" | "sensitive" | "vouched">
+>;
 
 export async function planRun(
   project: Project,
   origin: Origin,
   name: string,
   options: RunOptions,
-  { chore, via, budgets = [] }: Occasion = {},
+  { chore, budgets = [], ...circumstances }: Occasion = {},
 ): Promise<RunStarted> {
   const frozen = await freeze(project, origin, name, options);
   frozen.budgets.push(...budgets);
@@ -38,7 +40,7 @@ export async function planRun(
   const request = chore
     ? { name, principal, prompt: "", inputs: {}, untrusted: { prompt: false, inputs: [] } }
     : await checkRequest(name, project.entry(name), options, project.secrets.redactor);
-  return { type: "run.started", engine: VERSION, ...request, via, frozen: toJson({ ...frozen, chore }) };
+  return { type: "run.started", engine: VERSION, ...request, ...circumstances, frozen: toJson({ ...frozen, chore }) };
 }
 
 export async function freeze(project: Project, origin: Origin, name: string, options: RunOptions): Promise<Frozen> {
@@ -148,12 +150,12 @@ async function modelsFor(project: Project, { models }: Frozen): Promise<Map<stri
 async function grantsFor({ config, rules }: Project, started: RunStarted): Promise<Grants> {
   const frozen = frozenOf(started);
   const isUnchanged = canonical(frozen.policies) === canonical(config.policies);
+  const trigger = Object.values(config.triggers).find(({ name }) => name === started.trigger?.name);
+  const budgets = [...frozen.budgets, ...budgetsOf(config.budgets, started), ...triggerBudgets(trigger)];
   return {
     rules: { now: rules, atStart: isUnchanged ? rules : await compileRules(frozen.policies) },
     limits: stricterLimits(frozen.limits, config.limits),
-    budgets: [
-      ...new Map([...frozen.budgets, ...budgetsOf(config.budgets, started)].map((it) => [canonical(it), it])).values(),
-    ],
+    budgets: [...new Map(budgets.map((it) => [canonical(it), it])).values()],
     approvalTtlMs: Math.min(frozen.approvalTtlMs, config.approval_ttl),
     onAsk: frozen.onAsk,
     isDryRun: frozen.isDryRun,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Said } from "../agent/entry.ts";
 import { promptOf } from "../agent/loop.ts";
 import { objectDocument, parseWith } from "../config/document.ts";
-import { ATTACHMENTS, checkInputs, requestLabels } from "../config/inputs.ts";
+import { ATTACHMENTS, checkInputs, labelsGiven, requestLabels } from "../config/inputs.ts";
 import { schemaCompiler } from "../config/json-schema.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
@@ -139,11 +139,11 @@ function attachedInput(name: string, entry: AgentConfig | WorkflowConfig, attach
 
 /** The labels that an agent's context has before it has read anything. */
 export function initialLabels(started: RunStarted, agent: AgentConfig): Labels {
-  const { inputs, untrusted, attachments = [] } = started;
+  const { inputs, attachments = [] } = started;
   return join(
     frozenOf(started).past?.labels ?? NO_LABELS,
-    requestLabels(agent, undefined, untrusted.prompt),
-    ...Object.keys(inputs).map((name) => requestLabels(agent, name, untrusted.inputs.includes(name))),
+    labelsGiven(agent, started),
+    ...Object.keys(inputs).map((name) => labelsGiven(agent, started, name)),
     ...attachments.map(attachmentLabels),
   );
 }

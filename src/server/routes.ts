@@ -9,6 +9,7 @@ import { PROTOCOLS } from "./routes/protocols.ts";
 import { RUNS } from "./routes/runs.ts";
 import { SESSIONS } from "./routes/sessions.ts";
 import { SIGN_IN } from "./routes/sign-in.ts";
+import { TRIGGERS } from "./routes/triggers.ts";
 import { WAITS } from "./routes/waits.ts";
 
 export const ROUTES = {
@@ -23,6 +24,7 @@ export const ROUTES = {
   ...SIGN_IN,
   ...DEVICE,
   ...PROTOCOLS,
+  ...TRIGGERS,
 };
 
 export type RouteKey = keyof typeof ROUTES;

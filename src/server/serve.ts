@@ -1,6 +1,7 @@
 /** A daemon and its HTTP face, put together. */
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
+import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
 import { Site } from "./site.ts";
 
@@ -23,6 +24,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
       if (server.oidc?.client_secret) await secrets.reveal(server.oidc.client_secret);
       return undefined;
     },
+    serveTriggers,
   ];
   const daemon = new Daemon(project, { ...options, duties });
   const site = new Site(daemon);

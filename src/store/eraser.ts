@@ -8,6 +8,7 @@ import { dropMemoryOf } from "./memory/upkeep.ts";
 import { rewrite } from "./rewrite.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
+import { dropDeliveriesOf } from "./triggers/rows.ts";
 import { runFault } from "./verify.ts";
 
 export interface EraseOptions {
@@ -112,6 +113,7 @@ export class Eraser {
     await dropRunKey(sql, id);
     await Artifacts.drop(sql, id);
     await dropMemoryOf(sql, this.#keys, row);
+    await dropDeliveriesOf(sql, id);
     await this.#keys.chain(id).hollow(sql);
     await recordInHome(sql, this.#keys, { type: "run.erased", run: id, by });
   }

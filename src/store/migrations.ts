@@ -135,6 +135,36 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (run, call)
   ) WITHOUT ROWID;
 
+  -- What triggers have been sent. An inlet is a keyed hash of a trigger's name and file, and an id adds the delivery's own
+  -- key. A payload is under a key among the runs' until its run, which has its request_key, has begun. It is erased with
+  -- the run that is its source. Its root is the delivery that began its chain of triggers.
+  CREATE TABLE deliveries (
+    id          TEXT PRIMARY KEY,
+    inlet       TEXT NOT NULL,
+    number      INTEGER NOT NULL,
+    state       TEXT NOT NULL,
+    time        INTEGER NOT NULL,
+    keep_until  INTEGER NOT NULL,
+    source      TEXT,
+    root        TEXT,
+    principal   TEXT,
+    request_key TEXT UNIQUE,
+    payload     BLOB
+  );
+  CREATE INDEX deliveries_of_inlet ON deliveries (inlet, number);
+  CREATE INDEX deliveries_by_state ON deliveries (inlet, state, number, id);
+  CREATE INDEX deliveries_due ON deliveries (keep_until);
+  CREATE INDEX deliveries_of_source ON deliveries (source) WHERE source IS NOT NULL;
+  CREATE INDEX deliveries_of_root ON deliveries (root) WHERE root IS NOT NULL;
+
+  -- How far each trigger that looks for its deliveries has come. Its key is among the runs'.
+  CREATE TABLE cursors (
+    inlet   TEXT PRIMARY KEY,
+    config  TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    payload BLOB
+  );
+
   -- The operator's own records, encrypted: vault secrets, trusted configurations and tokens.
   CREATE TABLE records (
     kind    TEXT NOT NULL,

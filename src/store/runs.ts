@@ -291,6 +291,6 @@ async function latestIn(sql: Sql, principal: string, conversation: string): Prom
   return row?.erased_at === null ? row : undefined;
 }
 
-function requestKeyOf(principal: string, idempotencyKey: string | undefined): string | null {
+export function requestKeyOf(principal: string, idempotencyKey: string | undefined): string | null {
   return idempotencyKey === undefined ? null : digestOf([principal, idempotencyKey]);
 }

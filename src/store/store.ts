@@ -19,6 +19,7 @@ import { Runs } from "./runs.ts";
 import { Sessions } from "./sessions.ts";
 import { openSqlite } from "./sqlite.ts";
 import { Tokens } from "./tokens.ts";
+import { Deliveries } from "./triggers/deliveries.ts";
 import { type Verification, verifyChains } from "./verify.ts";
 import { Waits } from "./waits.ts";
 
@@ -41,6 +42,7 @@ export class Store {
   readonly waits: Waits;
   readonly tokens: Tokens;
   readonly sessions: Sessions;
+  readonly deliveries: Deliveries;
   readonly eraser: Eraser;
   readonly memory: Memory;
   readonly curator: Curator;
@@ -61,6 +63,7 @@ export class Store {
     this.waits = new Waits(database, keys);
     this.tokens = new Tokens(new Records(database, keys, "token"));
     this.sessions = new Sessions(database, keys);
+    this.deliveries = new Deliveries(database, keys);
     this.eraser = new Eraser(database, keys, options.isGone);
     this.memory = new Memory(database, keys);
     this.curator = new Curator(database, keys);

@@ -19,6 +19,7 @@ import { MEMORY_TOOLS } from "./memory/tools.ts";
 import { shellRun } from "./shell/run.ts";
 import type { Shell } from "./shell/shell.ts";
 import { WORKSPACE_SKILLS, workspaceSkills } from "./skill/workspace.ts";
+import { streamTools } from "./stream/publish.ts";
 import { todoWrite } from "./todo/write.ts";
 import { userAsk } from "./user/ask.ts";
 import { webFetch } from "./web/fetch.ts";
@@ -43,7 +44,7 @@ export interface ToolServices extends Outside {
 export type Makers = Readonly<Record<string, (services: ToolServices) => Tool>>;
 
 export function builtins(config: Config): Makers {
-  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...coderTools(config) };
+  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...coderTools(config), ...streamTools(config) };
 }
 
 const ALWAYS_THERE: Makers = {
@@ -82,4 +83,5 @@ export const RESERVED_FAMILIES = [
   "knowledge",
   "coder",
   "a2a",
+  "stream",
 ];

@@ -1,5 +1,5 @@
 /** Where a request enters the engine. */
-import { type Declares, requestLabels } from "../config/inputs.ts";
+import { type Declares, labelsGiven } from "../config/inputs.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
 import type { RunStarted } from "../core/events.ts";
@@ -38,7 +38,7 @@ export async function runAsTool(
   });
 }
 
-type Request = Pick<RunStarted, "principal" | "prompt" | "inputs" | "untrusted">;
+type Request = Pick<RunStarted, "principal" | "prompt" | "inputs" | "untrusted" | "sensitive">;
 
 async function enter(
   options: EngineOptions,
@@ -62,13 +62,14 @@ async function enter(
 }
 
 /** An untrusted input marks itself and nothing else. Unlike an agent, a workflow is not steered by merely having it. */
-function markedRequest(owner: Declares, { prompt, inputs, untrusted }: Request): { inputs: Marked; prompt: Marked } {
-  const marksOf = (name: string) => flat(requestLabels(owner, name, untrusted.inputs.includes(name)));
+function markedRequest(owner: Declares, request: Request): { inputs: Marked; prompt: Marked } {
+  const { prompt, inputs } = request;
+  const marksOf = (name: string) => flat(labelsGiven(owner, request, name));
   return {
     inputs: {
       value: inputs,
       marks: composite(Object.fromEntries(Object.keys(inputs).map((name) => [name, marksOf(name)]))),
     },
-    prompt: { value: prompt, marks: flat(requestLabels(owner, undefined, untrusted.prompt)) },
+    prompt: { value: prompt, marks: flat(labelsGiven(owner, request)) },
   };
 }

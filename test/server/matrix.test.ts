@@ -73,6 +73,11 @@ const ALLOWED = {
   "POST /a2a": "opua",
   "GET /a2a/:id/.well-known/agent-card.json": "opua",
   "POST /a2a/:id": "opua",
+  "POST /hooks/:id": "*",
+  "GET /v1/triggers": "o",
+  "GET /v1/triggers/:id/deliveries": "o",
+  "POST /v1/triggers/:id/fire": "o",
+  "POST /v1/triggers/:id/retry": "o",
 };
 
 const KEYS = Object.keys(ROUTES);

@@ -55,7 +55,7 @@ export function showFlows({ entries, untrusted }: Report, paint: Paint): string 
 }
 
 function showEntry(entry: Entry, paint: Paint): string {
-  const { kind, name, complete, approval_free, rule_of_two: rule, calls } = entry;
+  const { kind, name, request, complete, approval_free, rule_of_two: rule, calls } = entry;
   const properties = [
     ["untrusted input", rule.untrusted_input],
     ["sensitive data", rule.sensitive_data],
@@ -68,6 +68,7 @@ function showEntry(entry: Entry, paint: Paint): string {
   if (!complete && properties.every(([, names]) => names.length === 0)) return heading;
   return [
     heading,
+    ...(request ? [visible(`  Runs ${request.run}. Untrusted: ${request.untrusted.join(", ") || "nothing"}.`)] : []),
     `  Rule of Two: ${showStanding(entry)}`,
     table(
       properties.map(([property, names]) => [property, visible(names.join(", ")) || "none"]),

@@ -19,6 +19,7 @@ import type { Paint } from "../terminal.ts";
 import { accessRows, showExchange } from "./identity.ts";
 import { showRemoteAgents } from "./remote-agents.ts";
 import { table } from "./table.ts";
+import { showTrigger } from "./triggers.ts";
 import { counted } from "./usage.ts";
 
 /** All that a configuration can make Cordon read, run, reach or allow. The file may be a stranger's. */
@@ -78,6 +79,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
         [...new Set([...toolsNamedBy(steps), ...namesIn(steps)])].join(", ") || "no tools",
       ]),
     ),
+    ...section("Triggers", Object.values(config.triggers).flatMap(showTrigger)),
     ...section(
       "Policies",
       policies.map((policy, i) => [policy.name ?? `#${i + 1}`, showPolicy(policy)]),

@@ -12,7 +12,7 @@ import { localUser } from "../environment.ts";
 import { anothersRun, type Origin } from "../frozen.ts";
 import type { Home } from "../home.ts";
 import { Launcher } from "../launcher.ts";
-import { requireReady } from "../program.ts";
+import { type Occasion, requireReady } from "../program.ts";
 import type { Project } from "../project.ts";
 import type { RunOptions } from "../request.ts";
 import { findIn } from "../roster.ts";
@@ -86,12 +86,17 @@ export class Daemon {
   }
 
   /** Resolves to a run's id once it is on disk. Whatever an `agent` sends is untrusted, by any route. */
-  async start(caller: Caller, name: string, options: Omit<RunOptions, "principal" | "signal">): Promise<string> {
+  async start(
+    caller: Caller,
+    name: string,
+    options: Omit<RunOptions, "principal" | "signal">,
+    occasion?: Occasion,
+  ): Promise<string> {
     this.requireStartable(caller, name);
     const { principal, role, via } = caller;
     const { model = this.#options.model, untrusted } = options;
     const settled = { ...options, model, principal, untrusted: role === "agent" || untrusted };
-    return this.submit(() => this.launcher.plan(name, settled, { via }), options.idempotencyKey);
+    return this.submit(() => this.launcher.plan(name, settled, { ...occasion, via }), options.idempotencyKey);
   }
 
   /** What a caller has not been granted is not there for them. */

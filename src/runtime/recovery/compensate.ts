@@ -160,8 +160,8 @@ function startOf(
     models: merged("models"),
     compensation,
   };
-  const { name, principal, prompt, inputs, untrusted } = earlier[0] as RunStarted;
-  const request = { name, principal, prompt, inputs, untrusted, vouched };
+  const { name, principal, prompt, inputs, untrusted, sensitive, trigger } = earlier[0] as RunStarted;
+  const request = { name, principal, prompt, inputs, untrusted, sensitive, trigger, vouched };
   return { type: "run.started", engine: VERSION, ...request, follows: compensation.of, frozen: toJson(frozen) };
 }
 

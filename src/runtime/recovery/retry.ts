@@ -121,7 +121,8 @@ function sameRequest(
   const options = optionsOf(old);
   const inputs = { ...Object.fromEntries(Object.entries(old.inputs).filter(([name]) => isKept(name))), ...changed };
   const untrusted = (options.untrusted as string[]).filter((name) => name === "prompt" || isKept(name));
-  return planRun(project, origin, old.name, { ...options, inputs, untrusted });
+  const { trigger, sensitive, vouched } = old;
+  return planRun(project, origin, old.name, { ...options, inputs, untrusted }, { trigger, sensitive, vouched });
 }
 
 function groupedByStep({ positions }: History): Map<string, Calls> {

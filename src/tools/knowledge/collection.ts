@@ -87,10 +87,10 @@ export class Collection {
 }
 
 /** What the workspace hides stays hidden, by whichever way it is reached. */
-function shownIn(
+export function shownIn(
   root: string,
-  { hide }: CollectionConfig,
-  { hidden: paths, view }: ToolServices,
+  { hide }: Pick<CollectionConfig, "hide">,
+  { hidden: paths, view }: Pick<ToolServices, "hidden" | "view">,
 ): (path: string, isDirectory: boolean) => boolean {
   const [hidden, workspace] = [new Hidden(root, [hide], paths), view.workspace.root];
   return (path, isDirectory) => {

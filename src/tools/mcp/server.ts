@@ -78,6 +78,11 @@ export class McpServer {
     return this.#listing.tools;
   }
 
+  /** A session that has just been found to work. */
+  session(): Promise<McpSession> {
+    return this.live().then(() => this.#connected());
+  }
+
   /** For a run that is starting. A server that has only principals' own connections is asked at each call. */
   async changes(): Promise<[tool: string, change: string | undefined][]> {
     return this.config.exchange ? [] : this.differences();

@@ -13,6 +13,7 @@ import type { Secrets } from "../../secrets/secrets.ts";
 import { HttpTransport } from "./http-transport.ts";
 import type { ServerProcess } from "./local/process.ts";
 import { clientCredentials } from "./oauth.ts";
+import { Resources } from "./resources.ts";
 import { SessionLost } from "./session-lost.ts";
 import { StdioTransport } from "./stdio-transport.ts";
 
@@ -29,12 +30,14 @@ const toolPage = z.object({
 });
 
 export class McpSession {
+  readonly resources: Resources;
   readonly #client: sdk.Client;
   readonly #transport: HttpTransport | StdioTransport;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #timeout: number;
 
   private constructor(client: sdk.Client, transport: HttpTransport | StdioTransport, timeout: number) {
+    this.resources = new Resources(client, timeout);
     this.#client = client;
     this.#transport = transport;
     this.#timeout = timeout;

@@ -19,6 +19,7 @@ export async function inspect(
   names: readonly string[],
   world: CastWorld,
   untrusted: readonly string[],
+  triggers: readonly Pick<Entry, "name" | "request">[] = [],
 ): Promise<Report> {
   const nodes = outline(names, world);
   const owners = new Set(nodes.map(({ owner }) => owner));
@@ -39,16 +40,17 @@ export async function inspect(
   const shared = { world, survey, pages, allowance: new Allowance(), warned: new Set<string>() };
   const gaps: ReportedProblem[] = [];
   const entries: Entry[] = [];
-  for (const name of names) {
-    const kind = Object.hasOwn(world.agents, name) ? "agent" : "workflow";
+  for (const { name, request } of [...names.map((name) => ({ name, request: undefined })), ...triggers]) {
+    const kind = request ? "trigger" : Object.hasOwn(world.agents, name) ? "agent" : "workflow";
+    const { run, untrusted: marked, sensitive } = request ?? { run: name, untrusted, sensitive: [] };
     const where = world.where([`${kind}s`, name], "key");
     let [gap, found]: [string | undefined, Pick<Entry, "calls" | "rule_of_two">] = [
       undefined,
       { calls: [], rule_of_two: standingOf() },
     ];
     try {
-      const tour = takeTour(shared, name, untrusted);
-      found = await tryCalls(tour, name, untrusted);
+      const tour = takeTour(shared, run, marked, sensitive);
+      found = await tryCalls(tour, run, marked);
       if ([...tour.granted].some((tool) => world.isUnlocked?.(tool)))
         gap = "uses an MCP server that is not locked, so not all is known of its tools. Run `cordon lock`.";
     } catch (error) {
@@ -59,7 +61,7 @@ export async function inspect(
     const mayAsk = found.calls.some(
       ({ verdict, in_undo }) => !in_undo && (verdict === "may_ask" || verdict === "will_ask"),
     );
-    entries.push({ name, kind, where, complete: !gap, approval_free: !gap && !mayAsk, ...found });
+    entries.push({ name, kind, request, where, complete: !gap, approval_free: !gap && !mayAsk, ...found });
   }
   const strict = entries.every(({ complete, calls }) => complete && calls.every(({ steering }) => steering !== "open"));
   return { ok: true, strict, problems: [...findings(), ...gaps], untrusted: [...untrusted], entries, nodes };

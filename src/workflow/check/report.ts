@@ -23,10 +23,12 @@ export interface ReportedProblem {
   message: string;
 }
 
-/** An agent or a workflow, as the root of a run. */
+/** An agent or a workflow, as the root of a run; or a trigger, for the run that it starts. */
 export interface Entry {
   name: string;
-  kind: "agent" | "workflow";
+  kind: "agent" | "workflow" | "trigger";
+  /** For a trigger: what it runs, and which of the prompt and the inputs have each label. */
+  request?: { run: string; untrusted: string[]; sensitive: string[] };
   where: string;
   /** False if some of its calls could not be looked at. */
   complete: boolean;

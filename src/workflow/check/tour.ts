@@ -1,5 +1,5 @@
 /** Goes through all that a run may do, as ../engine.ts and ../modifiers.ts go through what it does, and notes each call. */
-import { requestLabels } from "../../config/inputs.ts";
+import { labelsGiven } from "../../config/inputs.ts";
 import type { Step } from "../../config/steps.ts";
 import { holdsSteps, stepSegment } from "../../config/workflows.ts";
 import type { Path } from "../../core/json.ts";
@@ -32,11 +32,12 @@ import { doubted, passed } from "./trace.ts";
 import { foreseeWorkflow } from "./workflows.ts";
 import { entryOf, nodeOf } from "./world.ts";
 
-/** `untrusted` are the names that a caller would mark. */
+/** `untrusted` are the names that a caller would mark, and `sensitive` those that a trigger would. */
 export function takeTour(
   given: Pick<Tour, "world" | "survey" | "allowance" | "pages" | "warned">,
   name: string,
   untrusted: readonly string[],
+  sensitive: string[] = [],
 ): Tour {
   const tour: Tour = {
     ...given,
@@ -52,13 +53,13 @@ export function takeTour(
   };
   const root = actingAs(outside, name);
 
-  const prompt = entering(root, requestLabels(entry, undefined, untrusted.includes("prompt")));
+  const request = { untrusted: { prompt: untrusted.includes("prompt"), inputs: [...untrusted] }, sensitive };
+  const prompt = entering(root, labelsGiven(entry, request));
   const beside = besideThePrompt(entry, untrusted);
   const names = entry.inputs
     ? Object.keys(entry.inputs)
-    : untrusted.filter((input) => input !== "prompt" && !beside.has(input));
-  const labelsOf = (input: string): Labels =>
-    entering(root, requestLabels(entry, input, untrusted.includes(input)), ["inputs", input]);
+    : [...new Set([...untrusted, ...sensitive])].filter((input) => input !== "prompt" && !beside.has(input));
+  const labelsOf = (input: string): Labels => entering(root, labelsGiven(entry, request, input), ["inputs", input]);
   const marks = composite(Object.fromEntries(names.map((input) => [input, flat(labelsOf(input))])));
   const labels = !("steps" in entry)
     ? foreseeAgent({ ...root, labels: join(prompt, marks.all, entering(root, join(...beside.values()))) }, entry)
