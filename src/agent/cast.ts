@@ -1,7 +1,7 @@
 import type { SchemaCompiler } from "../config/json-schema.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
-import type { Scope, Tools } from "../gate/context.ts";
+import { pathBelow, type Scope, type Tools } from "../gate/context.ts";
 import type { ModelChain } from "../models/fallback.ts";
 import type { Agent } from "./loop.ts";
 
@@ -18,7 +18,7 @@ export interface Cast {
 
 /** The scope of one who is called from `outer`. Below a delegation it has only what the delegator could give. */
 export function scopeOf(cast: Cast, outer: Scope, caller: string): Scope {
-  return { ...outer, caller, tools: within(outer, cast.toolsOf(caller)) };
+  return { ...outer, caller, path: pathBelow(outer, caller), tools: within(outer, cast.toolsOf(caller)) };
 }
 
 /** What the caller of this scope can give to a child. */

@@ -5,7 +5,7 @@ import type { WorkflowConfig } from "../config/workflows.ts";
 import { join } from "../core/labels.ts";
 import { matchAny } from "../core/wildcard.ts";
 import { limitReached } from "../gate/budget.ts";
-import type { Scope, Tools } from "../gate/context.ts";
+import { pathBelow, type Scope, type Tools } from "../gate/context.ts";
 import type { Inside } from "../gate/tool.ts";
 import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
 import { type Cast, poolOf, scopeOf } from "./cast.ts";
@@ -21,7 +21,7 @@ export function spawnedScope(cast: Cast, inside: Inside, patterns: readonly stri
   }
   const isWanted = (name: string): boolean => patterns?.some((p) => fits(p, name)) ?? name !== AGENT_SPAWN;
   const tools = new Map(pool.filter(([name]) => isWanted(name)));
-  return { ...below(inside, tools), tools };
+  return { ...below(inside, tools), path: pathBelow(inside.scope, inside.scope.caller), tools };
 }
 
 /** The scope of one of the configuration's agents or workflows, which is given these inputs. */

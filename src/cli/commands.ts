@@ -40,7 +40,7 @@ const memories = [
 
 /** The words that come before another verb. */
 export const FAMILIES: Record<string, string> = {
-  audit: "check the journal",
+  audit: "check, export and sign the journal",
   import: "convert another program's files",
   memory: "see, review and erase what agents remember",
   secret: "keep secrets in the encrypted vault",
@@ -225,11 +225,42 @@ export const VERBS: Record<string, Verb[]> = {
       load: async () => (await import("./verbs/changes.ts")).diff,
     },
     {
-      usage: "audit verify",
-      about: "check that no event has been changed or removed",
-      example: "audit verify",
-      options: [json],
-      load: async () => (await import("./verbs/inspect.ts")).verify,
+      usage: "audit verify [files...]",
+      about: "check that no event has been changed or removed; or check files of checkpoints and receipts",
+      example: "audit verify checkpoints.jwt",
+      options: [flag("--issuer <did>", "who must have signed them; by default, this home"), json],
+      load: async () => (await import("./verbs/verify.ts")).verify,
+    },
+    {
+      usage: "audit export",
+      about: "print who did what, one JSON object a line",
+      example: "audit export --format ocsf --cursor shipped.cursor",
+      options: [
+        flag("--format <format>", "jsonl by default").choices(["jsonl", "ocsf"]),
+        flag("--cursor <file>", "go on from the place in this file, and keep the new place there"),
+        flag("--since <time>", "leave out what came before this ISO 8601 date or time"),
+        flag("--content", "with prompts, arguments and results"),
+      ],
+      load: async () => (await import("./verbs/audit.ts")).exportRecords,
+    },
+    {
+      usage: "audit checkpoint",
+      about: "sign where the journal stands, so that a rollback will show",
+      example: "audit checkpoint >> checkpoints.jwt",
+      load: async () => (await import("./verbs/audit.ts")).checkpoint,
+    },
+    {
+      usage: "audit receipt <run>",
+      about: "sign what a run did",
+      example: "audit receipt run_3f9c > receipt.jwt",
+      options: [flag("--content", "with its request, its output and the arguments of its acts")],
+      load: async () => (await import("./verbs/audit.ts")).receipt,
+    },
+    {
+      usage: "audit issuer",
+      about: "print the did:key that signs checkpoints and receipts",
+      example: "audit issuer",
+      load: async () => (await import("./verbs/audit.ts")).issuer,
     },
   ],
   "Stored data": [

@@ -8,6 +8,7 @@ import { type Document, objectDocument, parseWith, refuse } from "./document.ts"
 import { EMPTY_LOCK, LOCK_FILE, type Lock, parseLock } from "./lock.ts";
 import { settleMemory } from "./memory.ts";
 import { withUsualKey } from "./models.ts";
+import { settleMonitoring } from "./monitoring.ts";
 import { referenceProblems, schemaProblems } from "./problems.ts";
 import { ownLedger, quotaProblems } from "./quota.ts";
 import { type Config, type ConfigInput, configSchema } from "./schema.ts";
@@ -90,7 +91,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
       problems.push({ path: ["workspace", "path"], message: `there is no directory ${config.workspace.path}.` });
     }
   }
-  for (const settle of [settleMemory, settleCoders, settleSkills, settleServer])
+  for (const settle of [settleMemory, settleCoders, settleSkills, settleServer, settleMonitoring])
     problems.push(...settle(config, (path) => resolvePath(directory, path)));
   problems.push(...(await settleTriggers(config, (folder) => resolvePath(directory, folder), path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);

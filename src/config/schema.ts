@@ -8,6 +8,7 @@ import { credentials } from "./credentials.ts";
 import { inputs } from "./inputs.ts";
 import { mcpServer } from "./mcp.ts";
 import { agentMemory, knowledge, memory } from "./memory.ts";
+import { checkpoints, notify, traces } from "./monitoring.ts";
 import { quota } from "./quota.ts";
 import { sandbox } from "./sandbox.ts";
 import { scriptLimits } from "./scripts.ts";
@@ -168,6 +169,9 @@ export const configSchema = z.strictObject({
   limits: limits.prefault({}).describe("For a run and all its children."),
   budgets: z.array(budget).default([]).describe("What runs may spend on models between them."),
   server: server.prefault({}).describe("For `cordon serve`."),
+  notify: notify.default({}).describe("Where a server sends a link to each approval that waits."),
+  traces: traces.optional().describe("Where a server sends OpenTelemetry traces."),
+  checkpoints: checkpoints.optional().describe("Where a server sends signed checkpoints of the journal."),
   approval_ttl: duration("365d").prefault("24h").describe("An unanswered approval then becomes a denial."),
   retention: retention.prefault("30d").describe("How long after a run has ended `cordon gc` erases it."),
 });

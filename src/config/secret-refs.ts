@@ -1,8 +1,9 @@
 import type { McpServerConfig } from "./mcp.ts";
+import { monitoringSecrets } from "./monitoring.ts";
 import type { Config, ModelConfig } from "./schema.ts";
 import type { SecretRef } from "./values.ts";
 
-function refsAmong(values: readonly (string | SecretRef | undefined)[]): SecretRef[] {
+export function refsAmong(values: readonly (string | SecretRef | undefined)[]): SecretRef[] {
   return values.filter((value) => typeof value === "object");
 }
 
@@ -28,5 +29,6 @@ export function allSecrets(config: Config): SecretRef[] {
     ...Object.values(config.triggers).flatMap(({ secret = [] }) => secret),
     ...searchSecrets(config),
     ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
+    ...monitoringSecrets(config),
   ];
 }

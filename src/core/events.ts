@@ -80,6 +80,8 @@ export interface Attachment {
 export interface RunEnded extends Pick<Run, "output" | "error" | "held"> {
   type: "run.ended";
   status: "succeeded" | "failed" | "cancelled";
+  /** The principal who cancelled it. */
+  by?: string;
 }
 
 /** Something that cannot be worked out again from the journal, such as the tools that were on offer. */
@@ -103,6 +105,10 @@ export interface ModelIntent {
   at: string;
   digest: string;
   model: string;
+  path?: Delegation;
+  /** References to those that it is sent with. */
+  credentials?: string[];
+  isEmbedding?: true;
   reserved: Partial<Spend>;
   /** Of a coder's request: the fields, and the items of lists (`messages.4`), that no earlier one of its call had. */
   added?: JsonObject;
@@ -118,18 +124,25 @@ export interface ModelResult {
   outcome: ModelOutcome;
   /** Takes the place of what the intent reserved. */
   spent: Partial<Spend>;
+  tokens?: { input: number; output: number };
   charges?: Charge[];
   /** The limit that cut the reply short, which ends the run; and the shared budget that set it, if one did. */
   limit?: "tokens" | "cost_usd";
   budget?: string;
 }
 
+/** The agents and workflows from the run's own down to the caller. It is left out when they are one. */
+export type Delegation = readonly string[];
+
 export interface ToolRequested {
   type: "tool.requested";
   at: string;
   digest: string;
   caller: string;
+  path?: Delegation;
   tool: string;
+  /** The caller has no such tool, so its name may be anything that a model wrote. */
+  unoffered?: true;
   /** With each handle replaced by what it stands for. */
   args: JsonObject;
   steered: boolean;
@@ -143,6 +156,11 @@ export interface ToolIntent {
   effect: Effect;
   /** Why the gate let the call through. */
   allowed: string;
+  policy?: string;
+  /** Who approved this call, or an earlier one for the rest of the run. */
+  approvers?: string[];
+  /** References to those that it is sent with, or that its sandbox can use. */
+  credentials?: string[];
   reserved: Partial<Spend>;
   /** What it takes from quotas. The store enters these in its ledger, in the event's own commit. */
   charges?: Charge[];
@@ -163,6 +181,8 @@ export interface ToolResult {
   type: "tool.result";
   at: string;
   outcome: ToolOutcome;
+  /** The policy that denied the call or held it back. */
+  policy?: string;
   /** The tool's own labels. Those of its scope and arguments are joined to them on delivery. */
   labels: Label[];
   /** Labels that came from elsewhere: from a handle in the arguments, a child, or what a memory was made of. */
@@ -209,6 +229,9 @@ export interface WaitClosed {
 export type HomeEvent =
   | { type: "run.started"; run: string; name: string; principal: string; via?: string }
   | { type: "run.ended"; run: string; status: RunEnded["status"]; end_seq: number; hash: string }
+  /** Where the journal of a run stood, for events that no `run.ended` covers. */
+  | { type: "run.marked"; run: string; head_seq: number; hash: string }
+  | { type: "approval.notifying"; run: string; id: string; channel: string; attempt: number; credentials?: string[] }
   | { type: "run.undone"; run: string; paths: string[]; by: string }
   | { type: "run.erased"; run: string; by: string }
   | { type: "home.stopped" | "home.released" | "key.rotated"; by: string }

@@ -13,7 +13,10 @@ import type { NewWait } from "./journal.ts";
 import { hasValue } from "./pin.ts";
 import type { Verdict } from "./verdict.ts";
 
-export type Answer = { approved: boolean; reason: string };
+export type Answer = { approved: boolean; reason: string; approvers?: string[] };
+
+/** On whose word a call is made. */
+export type Warrant = Pick<ToolIntent, "allowed" | "policy" | "approvers">;
 
 /** The wait holds the exact arguments, and the position's digest binds the call that goes ahead to them. */
 export async function seekApproval(
@@ -32,8 +35,9 @@ export async function seekApproval(
   const isOnceOnly = verdict.isOnceOnly || quorum.length > 0;
 
   if (!history.positions.get(at)?.waits.approval) {
-    if (!isOnceOnly && history.isRemembered({ tool, destinations })) {
-      return { approved: true, reason: "A person allowed these destinations for the rest of the run." };
+    const approvers = isOnceOnly ? undefined : history.whoAllowed({ tool, destinations });
+    if (approvers) {
+      return { approved: true, reason: "A person allowed these destinations for the rest of the run.", approvers };
     }
     if (grants.onAsk === "deny") return { approved: false, reason: `${verdict.reason} This run may not ask a person.` };
   }
@@ -68,6 +72,7 @@ export async function seekApproval(
   return {
     approved: true,
     reason: `${voters.length > 1 ? `${voters.length} people` : "A person"} approved this call.`,
+    approvers: voters,
   };
 }
 

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Limits } from "../config/schema.ts";
 import { onAbort } from "../core/abort.ts";
+import type { Delegation } from "../core/events.ts";
 import type { Labels } from "../core/labels.ts";
 import type { DriverId } from "../core/run.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -43,6 +44,8 @@ export type Tools = ReadonlyMap<string, { offer: Offer; tool?: Tool }>;
 /** Who is making a call, and with what behind them. */
 export interface Scope {
   caller: string;
+  /** Absent for the run's own agent or workflow. */
+  path?: Delegation;
   /** How many parents it has. */
   depth: number;
   /** Its control label. */
@@ -57,6 +60,11 @@ export interface Scope {
   signal?: AbortSignal;
   /** Aborts too if that is because time is up. An act in flight is given up only then, since it becomes uncertain. */
   urgent?: AbortSignal;
+}
+
+/** The path of one who is called from this scope. */
+export function pathBelow({ caller, path = [caller] }: Scope, callee: string): Delegation {
+  return [...path, callee];
 }
 
 export class CutOff extends Error {

@@ -6,7 +6,7 @@ import { CordonError, codeOf, findCause, messageOf, NoReply } from "../core/erro
 import type { ToolIntent, ToolRequested, ToolResult } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
 import { within } from "../core/position.ts";
-import { NO_REPLY_RECORDED, uncertainty } from "./approval.ts";
+import { NO_REPLY_RECORDED, uncertainty, type Warrant } from "./approval.ts";
 import { type LabelledCall, labelsOf } from "./call.ts";
 import { settleActsInside } from "./composite.ts";
 import type { CutOff, GateContext, Scope } from "./context.ts";
@@ -77,19 +77,19 @@ export class Dispatch {
   }
 
   /** Gives no result when the call is composite, became uncertain, or was not sent, as when its quota ran out. */
-  async send(tool: Tool, allowed: string, claims: readonly Claim[] = []): Promise<ToolResult | undefined> {
+  async send(tool: Tool, warrant: Warrant, claims: readonly Claim[] = []): Promise<ToolResult | undefined> {
     const { journal, grants, quotas, redactor, driver } = this.#gate;
     const [at, { args, declaration }] = [this.#at, this.#call];
     const { effect, idempotent } = declaration;
     const reserved = effect === "act" ? { acts: 1 } : {};
-    const charges = chargesOf(claims);
+    const [charges, credentials] = [chargesOf(claims), tool.credentials?.(args)];
     const once: ToolIntent["once"] =
       effect === "act" && !idempotent ? { sender: driver, sendBy: Date.now() + SEND_WINDOW_MS } : undefined;
 
     const recordIntent = (): void => {
       journal.assertOpen();
       journal.reserve(grants.limits, reserved);
-      journal.note({ type: "tool.intent", at, effect, allowed, reserved, charges, once });
+      journal.note({ type: "tool.intent", at, effect, ...warrant, credentials, reserved, charges, once });
     };
     // What a person has approved needs no room, and is charged all the same.
     if (!charges || this.#position().waits.approval?.closed?.decision.kind === "approved") recordIntent();
@@ -143,6 +143,7 @@ export class Dispatch {
   #toolContext(signal: AbortSignal): ToolContext {
     const { journal, grants } = this.#gate;
     const { tool, args, caller } = this.#call;
+    const { path } = this.#scope;
     const { principal, conversation } = journal.history.started;
     // The tool has a place among the calls in flight already, and lends it.
     const lent = { ...this.#gate, slots: new Slots(1), textListener: () => undefined };
@@ -160,11 +161,13 @@ export class Dispatch {
       signal,
       warn: (message) => journal.warn(this.#gate.redactor.text(message)),
       complete: (call) =>
-        completeOnce(lent, within(this.#at, `model ${this.#nextModelCall()}`), call, signal).catch((error: unknown) => {
-          // A limit ends the run, whatever the tool makes of the error.
-          if (codeOf(error) === "limit") journal.abort(error);
-          throw error;
-        }),
+        completeOnce(lent, within(this.#at, `model ${this.#nextModelCall()}`), { ...call, path }, signal).catch(
+          (error: unknown) => {
+            // A limit ends the run, whatever the tool makes of the error.
+            if (codeOf(error) === "limit") journal.abort(error);
+            throw error;
+          },
+        ),
       wait: async ({ kind, reason }) =>
         grants.onAsk === "deny"
           ? { kind: "withdrawn" }

@@ -49,7 +49,7 @@ export class Gate {
 
   /** The reply has the labels of its scope. */
   async complete(scope: Scope, at: string, call: ModelCall): Promise<ModelOutcome> {
-    return completeOnce(this.#within(scope), at, call, scope.signal);
+    return completeOnce(this.#within(scope), at, { ...call, path: scope.path }, scope.signal);
   }
 
   /** Waits for an answer or a signal. Resolves to nothing if none came in time, or the run may not ask. */

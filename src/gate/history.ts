@@ -48,7 +48,7 @@ export class History {
   /** By position, without attempts: the digest of each call whose result came from a run that this one retries. */
   readonly reused = new Map<string, string>();
   readonly warnings = new Set<string>();
-  readonly #remembered = new Set<string>();
+  readonly #remembered = new Map<string, string[]>();
   ended: events.RunEnded | undefined;
   seq = 0;
   /** Time with a driver, up to the last event. */
@@ -67,9 +67,9 @@ export class History {
     this.provenance.earlier = earlier.provenance;
   }
 
-  /** Whether a person has allowed this tool, with exactly these destinations, for the rest of the run. */
-  isRemembered(wait: Pick<Waiting, "tool" | "destinations">): boolean {
-    return this.#remembered.has(grantKey(wait));
+  /** Who, if anyone, has allowed this tool, with exactly these destinations, for the rest of the run. */
+  whoAllowed(wait: Pick<Waiting, "tool" | "destinations">): string[] | undefined {
+    return this.#remembered.get(grantKey(wait));
   }
 
   apply(event: Recorded): void {
@@ -154,7 +154,8 @@ export class History {
     this.openWaits.delete(event.id);
     if (decision.kind === "signalled") this.pendingSignals.delete(decision.signal);
     if (decision.kind === "not-applied") this.#refund(this.#position(record.opened));
-    if (decision.kind === "approved" && decision.remember) this.#remembered.add(grantKey(record.opened.wait));
+    if (decision.kind === "approved" && decision.remember)
+      this.#remembered.set(grantKey(record.opened.wait), event.by ? [event.by] : []);
   }
 
   #refund(position: Position): void {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted, withEither } from "../core/abort.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Charge, ModelResult } from "../core/events.ts";
+import type { Charge, Delegation, ModelResult } from "../core/events.ts";
 import type { ModelOutcome, ReplyPart } from "../core/messages.ts";
 import type { Spend } from "../core/run.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -15,6 +15,8 @@ export interface ModelCall {
   request: ModelRequest;
   /** When an earlier attempt said that this one may be made. */
   notBefore?: number;
+  /** The gate fills this in. */
+  path?: Delegation;
 }
 
 interface Affordable {
@@ -78,6 +80,7 @@ async function send(gate: GateContext, at: string, call: ModelCall, signal: Abor
     const spent = { turns, tokens: tokens.input + tokens.output, cost_usd: price?.(tokens) ?? 0 };
     const charges = purse.charges(spent);
     const result: ModelResult = { type: "model.result", at, outcome: redacted(outcome, redactor), spent, charges };
+    result.tokens = { input: tokens.input, output: tokens.output };
     if (!boundBy || !("content" in outcome) || outcome.cutOff !== "length") return result;
     return { ...result, limit: boundBy, budget: purse.left(boundBy).budget };
   });
@@ -90,8 +93,9 @@ async function recordIntent(
   call: ModelCall,
   { purse, price, signal }: { purse: Purse; price: Pricing | undefined; signal: AbortSignal },
 ): Promise<Affordable> {
-  const [{ journal, grants }, { model, request }] = [gate, call];
-  const { digest, added } = request;
+  const [{ journal, grants }, { model, request, path }] = [gate, call];
+  const [{ digest, added }, { name, credentials }] = [request, model];
+  const isEmbedding = request.embed !== undefined || undefined;
   const requireRoom = (amounts: Partial<Spend>): void => {
     journal.assertOpen();
     signal.throwIfAborted();
@@ -105,7 +109,18 @@ async function recordIntent(
     const record = (charges?: Charge[]): void => {
       // The ledger that runs share was waited for, and meanwhile the run's other calls may have taken its own room.
       if (charges) requireRoom(reserved);
-      journal.note({ type: "model.intent", at, digest, model: model.name, reserved, charges, added });
+      journal.note({
+        type: "model.intent",
+        at,
+        digest,
+        model: name,
+        path,
+        credentials,
+        isEmbedding,
+        reserved,
+        charges,
+        added,
+      });
     };
     if (await purse.take(at, reserved, record)) return reply;
   }

@@ -46,6 +46,8 @@ export type Pricing = (tokens: Tokens) => number;
 export interface Model {
   /** `provider/model`. */
   name: string;
+  /** References to those that it is called with, for the journal. */
+  credentials?: string[];
   maxOutputTokens: number;
   pricing(): Promise<Pricing | undefined>;
   /** A provider's failure is an outcome. It rejects only when `signal` aborts. */

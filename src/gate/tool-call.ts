@@ -7,7 +7,7 @@ import type { JsonObject } from "../core/json.ts";
 import { has, join, LABELS, type Labels, NO_LABELS } from "../core/labels.ts";
 import { type Marks, UNMARKED } from "../core/marks.ts";
 import { didYouMean } from "../core/suggest.ts";
-import { seekApproval } from "./approval.ts";
+import { type Answer, seekApproval } from "./approval.ts";
 import { limitReached } from "./budget.ts";
 import { isSteered, type LabelledCall, labelsOf } from "./call.ts";
 import { runComposite } from "./composite.ts";
@@ -124,7 +124,9 @@ export class ToolCall {
       );
     }
     const [steered, tainted] = [isSteered(this.#call), has(this.#brought, "untrusted") || undefined];
-    journal.note({ type: "tool.requested", at: this.#at, digest, caller, tool, args, steered, tainted });
+    const [at, { path, tools }] = [this.#at, this.#scope];
+    const unoffered = !tools.has(tool) || undefined;
+    journal.note({ type: "tool.requested", at, digest, caller, path, tool, unoffered, args, steered, tainted });
   }
 
   /** Gives no result when the call has to be looked at again: it became uncertain, was not sent, or is composite. */
@@ -137,21 +139,23 @@ export class ToolCall {
 
     const isRehearsal = grants.isDryRun && this.#call.declaration.effect === "act";
     const verdict = await inTurn(async () => quotas.apply(this.#at, this.#call.args, await this.#check(), isRehearsal));
-    if (verdict.action === "deny" || !tool) return refused(this.#at, verdict.reason);
+    const policy = verdict.rule?.name;
+    if (verdict.action === "deny" || !tool) return { ...refused(this.#at, verdict.reason), policy };
     if (isRehearsal) {
       const dry = { verdict: verdict.action, reason: verdict.reason };
       return { ...held(this.#at), dry, wouldCharge: chargesOf(verdict.claims) };
     }
-    if (verdict.action === "shadow") return held(this.#at);
+    if (verdict.action === "shadow") return { ...held(this.#at), policy };
 
     // A question that has been put must be answered, even if the verdict has softened since.
     const mustAsk = verdict.action === "ask" || this.#position().waits.approval;
-    const { approved, reason } = mustAsk
+    const { approved, reason, approvers }: Answer = mustAsk
       ? await seekApproval(this.#gate, this.#at, this.#call, verdict, this.#scope.signal)
       : { approved: true, reason: verdict.reason };
     if (!approved) return refused(this.#at, reason);
 
-    const send = (): Promise<ToolResult | undefined> => this.#dispatch.send(tool, reason, verdict.claims);
+    const warrant = { allowed: reason, policy, approvers };
+    const send = (): Promise<ToolResult | undefined> => this.#dispatch.send(tool, warrant, verdict.claims);
     if (tool.timeoutMs === undefined) return send();
     return inTurn(() => slots.use(async () => (await this.#dispatch.prepare(tool)) ?? send()));
   }

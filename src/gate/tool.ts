@@ -46,6 +46,8 @@ export interface Callable extends Offer {
   interrupted?: string;
   /** The arguments have not been validated yet. */
   classify?(args: JsonObject): Classification;
+  /** References to the secrets that a call with these valid arguments uses. They go into its intent. */
+  credentials?(args: JsonObject): string[] | undefined;
   /** For a tool that runs a shell: what policies with `command` are matched against. */
   commandLine?(args: JsonObject): Promise<CommandLine>;
   /** Absent for a tool that only waits or makes other calls. Such a tool is entered again on resume. */

@@ -1,6 +1,8 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3Prompt } from "@ai-sdk/provider";
 import { modelName } from "../config/models.ts";
+import { referencesTo } from "../config/references.ts";
 import type { ModelConfig } from "../config/schema.ts";
+import { modelSecrets } from "../config/secret-refs.ts";
 import { withTimeout } from "../core/abort.ts";
 import { showDuration } from "../core/duration.ts";
 import { NoReply } from "../core/errors.ts";
@@ -26,6 +28,7 @@ interface Client {
 /** A model behind an HTTP API. One call to `complete` is one request: retries pass the gate again. */
 export class RemoteModel implements gate.Model {
   readonly name: string;
+  readonly credentials: string[] | undefined;
   readonly maxOutputTokens: number;
   readonly #config: ModelConfig;
   readonly #provider: Provider;
@@ -37,6 +40,7 @@ export class RemoteModel implements gate.Model {
 
   constructor(config: ModelConfig, provider: Provider, net: Net, secrets: Secrets) {
     this.name = modelName(config);
+    this.credentials = referencesTo(modelSecrets(config));
     this.#thinkingBudget = provider.thinkingBudget?.(config.options, config.model ?? "") ?? 0;
     this.maxOutputTokens = config.max_output_tokens + this.#thinkingBudget;
     this.#config = config;

@@ -32,10 +32,12 @@ export interface Program {
 /** Why a driver was told to let go of a run. */
 export class Interruption extends Error {
   readonly kind: "cancel" | "stop" | "shutdown";
+  readonly by: string | undefined;
 
-  constructor(kind: Interruption["kind"]) {
+  constructor(kind: Interruption["kind"], by?: string) {
     super({ cancel: "the run was cancelled", stop: "the home was stopped", shutdown: "Cordon was closed" }[kind]);
     this.kind = kind;
+    this.by = by;
   }
 }
 
@@ -98,8 +100,8 @@ export class Driver {
     this.#journal.close();
   }
 
-  interrupt(kind: Interruption["kind"]): void {
-    this.#journal.abort(new Interruption(kind));
+  interrupt(kind: Interruption["kind"], by?: string): void {
+    this.#journal.abort(new Interruption(kind, by));
   }
 
   /** Resolves to nothing when the run is blocked, or was interrupted before it had an ending. */
@@ -148,7 +150,7 @@ export class Driver {
     await journal.flush();
     const interruption = signal.reason instanceof Interruption ? signal.reason.kind : undefined;
     if (signal.aborted && !interruption && !reached) throw signal.reason;
-    const ending = reached ?? (interruption === "cancel" ? CANCELLED : undefined);
+    const ending = reached ?? (interruption === "cancel" ? { ...CANCELLED, by: signal.reason.by } : undefined);
 
     if (ending && !history.ended) this.#end(ending);
     else if (interruption === "stop" && !history.ended && !this.#waitsAt(STOP_POSITION)) {
@@ -191,7 +193,8 @@ export class Driver {
             if (Date.parse(opened.wait.expires_at ?? "") <= Date.now()) journal.decide(id, { kind: "expired" });
           }
         }
-        if (mail.some(({ kind }) => kind === "cancel")) this.interrupt("cancel");
+        const cancel = mail.find(({ kind }) => kind === "cancel");
+        if (cancel) this.interrupt("cancel", cancel.by);
         else if (stopped) this.interrupt("stop");
       })
       .catch((error: unknown) => journal.abort(error));

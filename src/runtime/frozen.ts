@@ -47,6 +47,8 @@ export interface Frozen {
   models: Record<string, ModelConfig[]>;
   /** What the request named in place of every agent's own. */
   model?: string;
+  /** References to those that it uses outside any one call: to connect to its MCP servers, and for the proxy. */
+  credentials?: string[];
   policies: Policy[];
   limits: Limits;
   budgets: SharedBudget[];

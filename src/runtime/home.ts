@@ -114,7 +114,7 @@ export class Home {
   /** Resolves once the run has ended. One that had ended already is left as it is. */
   async cancel(id: string, by: string = localUser()): Promise<Run> {
     // A driver in this process is told at once, so that no call starts while the store is busy.
-    this.#drivers.get(id)?.driver.interrupt("cancel");
+    this.#drivers.get(id)?.driver.interrupt("cancel", by);
     await this.store.runs.post(id, { kind: "cancel", by });
     return this.settle(id, async () => undefined);
   }

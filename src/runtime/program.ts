@@ -1,5 +1,6 @@
 /** From a request to what the journal records of it, and from that record to the program that carries it out. */
 import { refuse } from "../config/document.ts";
+import { referencesTo } from "../config/references.ts";
 import { modelSecrets, serverSecrets } from "../config/secret-refs.ts";
 import type { RunStarted } from "../core/events.ts";
 import { canonical, toJson } from "../core/json.ts";
@@ -75,6 +76,9 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
     isDryRun: options.dryRun ?? false,
   };
   await requireSecrets(project, frozen);
+  const ofServers = project.toolbox.serversFor(allPatterns(frozen)).flatMap((server) => server.credentials ?? []);
+  const credentials = new Set([...ofServers, ...(referencesTo([config.net.proxy_auth]) ?? [])]);
+  if (credentials.size > 0) frozen.credentials = [...credentials];
   return { ...frozen, ...(secrets.redactor.json(toJson({ agents, workflows })) as object) };
 }
 

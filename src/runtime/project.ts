@@ -58,11 +58,11 @@ export class Project {
   readonly rules: readonly Rule[];
   readonly secrets: Secrets;
   readonly identities: Identities;
+  readonly net: Net;
   readonly egress: Egress;
   readonly toolbox: Toolbox;
   /** By agent or workflow. */
   readonly toolPatterns: ReadonlyMap<string, readonly string[]>;
-  readonly #net: Net;
   readonly #outside: Outside;
   readonly #models = new Map<string, Promise<Model>>();
   readonly #checks = new Map<string, Promise<void>>();
@@ -83,21 +83,21 @@ export class Project {
     const vault = async (name: string): Promise<string | undefined> => store().vault.get(name);
     this.secrets = new Secrets({ env, vault, command, exchange: (...asked) => exchange.tokenFor(...asked) }, redactor);
     const credentials = async (): Promise<string | undefined> => proxy_auth && this.secrets.reveal(proxy_auth);
-    this.#net = new Net({
+    this.net = new Net({
       proxy: proxy ? { url: proxy, except: no_proxy, credentials } : undefined,
       ca: ca && loaded.files.get(ca),
     });
     const hold = (): (() => void) => this.hold();
-    this.identities = new Identities(this.config.server, { net: this.#net, secrets: this.secrets, store, hold });
+    this.identities = new Identities(this.config.server, { net: this.net, secrets: this.secrets, store, hold });
     const exchange: TokenExchange = new TokenExchange(this.identities, store, redactor);
     const { web, credentials: bound } = this.config;
-    this.#outside = { net: this.#net, secrets: this.secrets, credentials: Object.values(bound), webHosts: web.hosts };
+    this.#outside = { net: this.net, secrets: this.secrets, credentials: Object.values(bound), webHosts: web.hosts };
     this.egress = new Egress(this.#outside);
     this.toolbox = new Toolbox(options.tools ?? {}, {
       loaded,
       cwd: options.cwd,
       searchPath: env.PATH ?? "",
-      net: this.#net,
+      net: this.net,
       secrets: this.secrets,
       egress: this.egress,
       sandbox: () => this.sandbox(),
@@ -153,7 +153,7 @@ export class Project {
   model(config: ModelConfig): Promise<Model> {
     const key = canonical(config);
     const readFile = (path: string): string => this.loaded.files.get(path) ?? readTextFile(path);
-    const model = this.#models.get(key) ?? createModel(config, { net: this.#net, secrets: this.secrets, readFile });
+    const model = this.#models.get(key) ?? createModel(config, { net: this.net, secrets: this.secrets, readFile });
     this.#models.set(key, model);
     model.catch(() => this.#models.delete(key));
     return model;
@@ -172,7 +172,10 @@ export class Project {
   /** What no tool and no sandbox may see, wherever it lies. */
   hiddenPaths(): string[] {
     const secrets = allSecrets(this.config).map(({ file }) => file);
-    return [...this.options.hidden, ...secrets, this.config.server.tls?.key].filter((path) => path !== undefined);
+    const { server, checkpoints } = this.config;
+    return [...this.options.hidden, ...secrets, server.tls?.key, checkpoints?.file].filter(
+      (path) => path !== undefined,
+    );
   }
 
   /** Teaches the redactor the secrets that a run may come across without using them. */
@@ -250,7 +253,7 @@ export class Project {
 
   async close(): Promise<void> {
     await this.toolbox.close();
-    await this.#net.close();
+    await this.net.close();
   }
 
   async #vouchers(view: View): Promise<Vouchers> {

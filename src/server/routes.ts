@@ -1,5 +1,6 @@
 /** Every route that there is. The server answers nothing else. */
 import { ABOUT } from "./routes/about.ts";
+import { AUDIT } from "./routes/audit.ts";
 import { CREDENTIALS } from "./routes/credentials.ts";
 import { DEVICE } from "./routes/device.ts";
 import { HOME } from "./routes/home.ts";
@@ -18,6 +19,7 @@ export const ROUTES = {
   ...WAITS,
   ...OUTCOMES,
   ...HOME,
+  ...AUDIT,
   ...MEMORY,
   ...CREDENTIALS,
   ...SESSIONS,

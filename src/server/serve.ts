@@ -1,6 +1,7 @@
 /** A daemon and its HTTP face, put together. */
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
+import { monitoringDuties } from "../runtime/monitoring/duties.ts";
 import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
 import { Site } from "./site.ts";
@@ -14,7 +15,11 @@ export interface Serving {
 
 export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Serving> {
   const project = await options.load();
-  const listener = new Listener(project.config.server, (request, response) => site.serve(request, response), options.home.store.turns);
+  const listener = new Listener(
+    project.config.server,
+    (request, response) => site.serve(request, response),
+    options.home.store.turns,
+  );
   const duties: Duty[] = [
     async (_daemon, { config }) => {
       const renew = listener.renewal(config.server);
@@ -25,6 +30,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
       return undefined;
     },
     serveTriggers,
+    ...monitoringDuties(() => site.url),
   ];
   const daemon = new Daemon(project, { ...options, duties });
   const site = new Site(daemon);

@@ -42,6 +42,10 @@ export function tipOf({ seq, types, hash }: EventRow): Tip {
   return { seq: seq + types.split(" ").length - 1, hash };
 }
 
+export function rowHolding(rows: readonly EventRow[], seq: number): EventRow | undefined {
+  return rows.find((row) => row.seq <= seq && seq <= tipOf(row).seq);
+}
+
 export const START: Tip = { seq: 0, hash: Buffer.alloc(32) };
 
 /**
@@ -88,16 +92,24 @@ export class Chain {
 
   /** Says what is wrong with the whole chain, or nothing. */
   fault(rows: readonly EventRow[], head: Head, isHollow = false): string | undefined {
-    let [last, link] = [START.seq, hex(START.hash)];
+    let tip = START;
     for (const row of rows) {
-      if (row.seq !== last + 1) return `event ${last + 1} is missing`;
-      link = this.#link(link, row, isHollow ? hex(row.payload) : digest("sha256", row.payload));
-      if (link !== hex(row.hash)) return `event ${row.seq} has been changed`;
-      last = tipOf(row).seq;
+      const fault = this.faultAfter(tip, row, isHollow);
+      if (fault) return fault;
+      tip = tipOf(row);
     }
     if (!this.tip(head)) return "the record of its last event has been changed";
-    if (head.head_seq > last) return `event ${last + 1} is missing`;
-    return hex(head.head_hash) === link ? undefined : `it does not end at event ${head.head_seq}, as it should`;
+    if (head.head_seq > tip.seq) return `event ${tip.seq + 1} is missing`;
+    return hex(head.head_hash) === hex(tip.hash)
+      ? undefined
+      : `it does not end at event ${head.head_seq}, as it should`;
+  }
+
+  /** Says why this is not the row that follows `tip`, or nothing. */
+  faultAfter(tip: Tip, row: EventRow, isHollow = false): string | undefined {
+    if (row.seq !== tip.seq + 1) return `event ${tip.seq + 1} is missing`;
+    const link = this.#link(hex(tip.hash), row, isHollow ? hex(row.payload) : digest("sha256", row.payload));
+    return link === hex(row.hash) ? undefined : `event ${row.seq} has been changed`;
   }
 
   damaged(fault: string): CordonError {

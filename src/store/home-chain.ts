@@ -1,5 +1,5 @@
 import type { HomeEvent } from "../core/events.ts";
-import { entryOf, type Head, HOME_CHAIN } from "./chain.ts";
+import { entryOf, type Head, HOME_CHAIN, type Tip } from "./chain.ts";
 import type { Sql } from "./database.ts";
 import type { Keyring } from "./keyring.ts";
 
@@ -7,13 +7,18 @@ export async function homeHead(sql: Sql): Promise<Head> {
   return (await sql.get<Head>("SELECT head_seq, head_hash, head_seal FROM home")) as Head;
 }
 
+/** To append to a forged head, or to sign it, would seal the forgery. */
+export async function homeTip(sql: Sql, keys: Keyring): Promise<Tip> {
+  const chain = keys.chain(HOME_CHAIN);
+  const tip = chain.tip(await homeHead(sql));
+  if (!tip) throw chain.damaged("the record of its last event has been changed");
+  return tip;
+}
+
 /** Records an event in the transaction that makes it true, and returns its number. */
 export async function recordInHome(sql: Sql, keys: Keyring, event: HomeEvent): Promise<number> {
   const chain = keys.chain(HOME_CHAIN);
-  const tip = chain.tip(await homeHead(sql));
-  // Appending to a forged head would seal the forgery.
-  if (!tip) throw chain.damaged("the record of its last event has been changed");
-  const row = chain.next(tip, keys.homeKey, [entryOf(event, Date.now())]);
+  const row = chain.next(await homeTip(sql, keys), keys.homeKey, [entryOf(event, Date.now())]);
   const head = chain.head(row);
   await chain.insert(sql, row);
   await sql.run("UPDATE home SET head_seq = ?, head_hash = ?, head_seal = ?", row.seq, row.hash, head.head_seal);

@@ -14,6 +14,8 @@ export class Keyring {
   readonly homeKey: Buffer;
   /** Tells this home, and its copies, from any other. It is no secret. */
   readonly homeId: string;
+  /** Of the key that signs checkpoints and receipts. */
+  readonly signingSeed: Buffer;
   readonly #hashKey: KeyObject;
   readonly #nameKey: KeyObject;
   readonly #reload: () => Promise<MasterKey[]>;
@@ -26,6 +28,7 @@ export class Keyring {
     const derive = (purpose: string): Buffer => Buffer.from(hkdfSync("sha256", root, "", purpose, KEY_BYTES));
     this.homeKey = derive("cordon home data");
     this.homeId = derive("cordon home id").toString("hex");
+    this.signingSeed = derive("cordon signing");
     this.#hashKey = createSecretKey(derive("cordon chains"));
     this.#nameKey = createSecretKey(derive("cordon names"));
     this.#reload = reload;

@@ -87,6 +87,30 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (run, id)
   );
 
+  -- Each run.marked event of the home's chain.
+  CREATE TABLE marks (
+    run      TEXT NOT NULL,
+    home_seq INTEGER NOT NULL,
+    head_seq INTEGER NOT NULL,
+    PRIMARY KEY (run, home_seq)
+  ) WITHOUT ROWID;
+
+  -- Attempts to tell a channel of an approval. Once there are to be no more, nothing is due.
+  CREATE TABLE notices (
+    id       TEXT NOT NULL,
+    channel  TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    due_at   INTEGER,
+    PRIMARY KEY (id, channel)
+  ) WITHOUT ROWID;
+
+  -- How far each duty that follows the home's chain has come.
+  CREATE TABLE readers (
+    name       TEXT PRIMARY KEY,
+    seq        INTEGER NOT NULL,
+    held_until INTEGER NOT NULL
+  );
+
   -- What calls have taken from quotas. A row outlives the erasure of its run. A call is the digest of its position.
   CREATE TABLE charges (
     run       TEXT NOT NULL,

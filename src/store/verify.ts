@@ -1,5 +1,5 @@
 import type { HomeEvent } from "../core/events.ts";
-import { type EventRow, HOME_CHAIN, tipOf } from "./chain.ts";
+import { type EventRow, HOME_CHAIN, rowHolding, tipOf } from "./chain.ts";
 import type { Sql } from "./database.ts";
 import { homeHead } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
@@ -16,6 +16,7 @@ export interface Verification {
 }
 
 type End = Extract<HomeEvent, { type: "run.ended" }>;
+type Mark = Extract<HomeEvent, { type: "run.marked" }>;
 
 /** Checks every chain and all memory, and that the home's chain and the runs' agree on which runs there are and how they ended. */
 export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verification> {
@@ -27,6 +28,7 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
   const names = new Map<string, string>();
   const erased = new Set<string>();
   const expected = new Map<string, End | undefined>();
+  const marks = new Map<string, Mark>();
   const recorded = homeFault ? [] : homeRows.flatMap((row) => home.open<HomeEvent>(keys.homeKey, row));
   for (const event of recorded) {
     if (event.type === "run.started") {
@@ -34,6 +36,7 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
       names.set(event.run, event.name);
     }
     if (event.type === "run.ended") expected.set(event.run, event);
+    if (event.type === "run.marked") marks.set(event.run, event);
     if (event.type === "run.erased") erased.add(event.run);
   }
 
@@ -47,6 +50,9 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
       if (names.get(run.id) !== run.name) return "the home's chain gives it another name";
       if (run.end_seq !== (end?.end_seq ?? null)) return "the home's chain disagrees on whether it ended";
       if (erased.has(run.id) !== (run.erased_at !== null)) return "the home's chain disagrees on whether it was erased";
+      const mark = marks.get(run.id);
+      if (mark && rowHolding(rows, mark.head_seq)?.hash.toString("hex") !== mark.hash)
+        return `the home's chain records another event ${mark.head_seq}`;
       const last = end && rows.findLast(({ seq }) => seq <= end.end_seq);
       const agrees = !end || (last?.hash.toString("hex") === end.hash && run.status === end.status);
       return agrees ? undefined : "the home's chain records another ending";

@@ -30,7 +30,7 @@ export interface WaitFilter {
   limit: number;
 }
 
-const UNDECIDED = "NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.run = waits.run AND inbox.id = waits.id)";
+export const UNDECIDED = "NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.run = waits.run AND inbox.id = waits.id)";
 
 export class Waits {
   readonly #database: Database;

@@ -13,6 +13,7 @@ type Hooks = Pick<
   | "isInOrder"
   | "interrupted"
   | "classify"
+  | "credentials"
   | "commandLine"
   | "prepare"
 >;
@@ -54,6 +55,7 @@ function callable(spec: Spec<z.ZodType>): Callable {
   return {
     ...{ instructions, mayRunInBackground, isVerbatim, usesView, interrupted, classify, commandLine, prepare },
     isInOrder,
+    credentials: spec.credentials,
     name,
     description,
     identity,

@@ -1,14 +1,12 @@
 import { CordonError } from "../../core/errors.ts";
-import { visible } from "../../core/printable.ts";
 import type { Run, RunStatus } from "../../core/run.ts";
 import type { Page } from "../../server/shapes.ts";
-import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import type { Style } from "../terminal.ts";
 import { showArtifacts } from "../views/artifacts.ts";
 import { table } from "../views/table.ts";
 import { isPlan, Timeline } from "../views/timeline.ts";
-import { counted, showCost, showUsage } from "../views/usage.ts";
+import { showCost, showUsage } from "../views/usage.ts";
 import { showNextSteps, showWaiting } from "../views/waiting.ts";
 
 const COLOURS: Record<RunStatus, Style> = {
@@ -79,18 +77,4 @@ export async function show(
   if (artifacts.length > 0) terminal.print(`\n${showArtifacts(artifacts, paint)}`);
   for (const wait of run.waiting)
     terminal.print(`\n${showWaiting(wait, paint)}\n${showNextSteps(run.id, wait, paint)}`);
-}
-
-export async function verify(session: Session, flags: { json?: boolean }): Promise<number> {
-  const { terminal } = session;
-  if (!session.server) await session.existingHome();
-  const result = await session.call("GET /v1/audit/verify", {});
-  const erased = result.erased > 0 ? `, ${result.erased} of them erased` : "";
-  if (flags.json) terminal.json(result);
-  else if (result.ok)
-    terminal.print(`Verified ${counted(result.events, "event")} in ${counted(result.runs, "run")}${erased}.`);
-  else
-    for (const { chain, fault } of result.faults)
-      terminal.print(terminal.paintOut("red", visible(`${chain}: ${fault}.`)));
-  return result.ok ? EXIT.ok : EXIT.failed;
 }

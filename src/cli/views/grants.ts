@@ -17,6 +17,7 @@ import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
 import { accessRows, showExchange } from "./identity.ts";
+import { showMonitoring } from "./monitoring.ts";
 import { showRemoteAgents } from "./remote-agents.ts";
 import { table } from "./table.ts";
 import { showTrigger } from "./triggers.ts";
@@ -93,6 +94,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
       ...showMemory(project),
       ["web", web.hosts.join(", ") || "no hosts"],
       ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
+      ...showMonitoring(config, given),
       ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),
       ...(net.ca ? [["authorities", net.ca]] : []),
       ["limits", `${limits.turns} turns, ${limits.acts} acts, $${limits.cost_usd}, ${showDuration(limits.duration)}`],

@@ -60,7 +60,9 @@ export function shownWait({ role }: Caller, wait: Waiting): Waiting {
 export function shownEvent<E extends Recorded | TextDelta>(caller: Caller, event: E): E | undefined {
   if (event.type === "run.started") return caller.role === "operator" ? event : { ...event, frozen: null };
   if (event.type === "wait.opened") return { ...event, once: undefined, wait: shownWait(caller, event.wait) };
-  if (caller.role !== "agent") return event;
+  if (caller.role !== "agent") {
+    return caller.role !== "operator" && "credentials" in event ? { ...event, credentials: undefined } : event;
+  }
   if (event.type === "run.ended") return { ...event, held: undefined };
   return event.type === "run.resumed" ? event : undefined;
 }

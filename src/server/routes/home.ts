@@ -1,9 +1,8 @@
 /** Looking after the home and the server as a whole. */
 import { z } from "zod";
 import type { GcReport } from "../../runtime/gc.ts";
-import type { Verification } from "../../store/verify.ts";
 import type { Report } from "../../workflow/check/report.ts";
-import { APPROVERS, EVERYONE, OPERATOR, type Routes, route, servedRoute } from "../route.ts";
+import { EVERYONE, OPERATOR, type Routes, route, servedRoute } from "../route.ts";
 import * as shape from "../shapes.ts";
 
 export const HOME = {
@@ -59,13 +58,5 @@ export const HOME = {
         return { config: loaded.path, ms: config.retention };
       });
     },
-  }),
-
-  "GET /v1/audit/verify": route({
-    id: "verifyAudit",
-    summary: "Check that no event has been changed or removed",
-    roles: APPROVERS,
-    output: shape.described<Verification>("As `cordon audit verify --json` prints it."),
-    handle: (_input, { home }) => home.store.verify(),
   }),
 } satisfies Routes;

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import type { RemoteAgentConfig } from "../../config/a2a.ts";
+import { referencesTo } from "../../config/references.ts";
+import { refsAmong } from "../../config/secret-refs.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import { declare } from "../../core/declaration.ts";
 import { digestOf } from "../../core/json.ts";
@@ -48,6 +50,7 @@ export class RemoteAgent {
       identity: digestOf([config.url, config.tenant]),
       // The call keeps its own time, so that it can say which task it gave up.
       timeoutMs: config.timeout + 2 * FAREWELL_MS,
+      credentials: () => referencesTo(refsAmong(Object.values(config.headers))),
       prepare: async () => void (await Promise.all([import("./call.ts"), outside.secrets.headers(config.headers)])),
       run: (errand, context) => {
         const call = import("./call.ts").then((m) => m.callAgent(name, config, outside, errand, context));

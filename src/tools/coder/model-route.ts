@@ -85,6 +85,7 @@ export class ModelRoute {
     return this.#context.complete({
       model: {
         name: model.name,
+        credentials: model.credentials,
         maxOutputTokens: Math.min(model.maxOutputTokens, wire.longestReply(body) ?? Infinity),
         pricing: () => model.pricing(),
         complete: (request, options) => this.#send(exchange, request, options),

@@ -1,12 +1,15 @@
 import { compileSchema, type Validator } from "../../config/json-schema.ts";
 import type { LockedServer, Pins, ToolDefinition } from "../../config/lock.ts";
 import { type McpServerConfig, showTarget, targetOf } from "../../config/mcp.ts";
+import { referencesTo } from "../../config/references.ts";
+import { serverSecrets } from "../../config/secret-refs.ts";
 import { declare } from "../../core/declaration.ts";
 import { showDiff } from "../../core/diff.ts";
 import { CordonError, findCause, messageOf } from "../../core/errors.ts";
 import { canonical, digestOf } from "../../core/json.ts";
 import { shorten } from "../../core/printable.ts";
 import type { SimpleTool, Tool } from "../../gate/tool.ts";
+import { usableFrom } from "../../net/usable.ts";
 import type { LocalServer } from "./local/local-server.ts";
 import type { ServerServices } from "./services.ts";
 import type { McpSession } from "./session.ts";
@@ -47,6 +50,13 @@ export class McpServer {
     this.locked = isSame ? entry : undefined;
     this.#pins = this.locked?.code;
     this.#services = services;
+  }
+
+  /** References to all that it is given, or can use through its sandbox's proxy. */
+  get credentials(): string[] | undefined {
+    const { network, exchange } = this.config;
+    const usable = usableFrom(network, Object.values(this.#services.loaded.config.credentials));
+    return referencesTo([...serverSecrets(this.config), ...usable, exchange && { exchange }]);
   }
 
   tools(): Tool[] {
@@ -145,6 +155,7 @@ export class McpServer {
         ...(exchange ? [exchange] : []),
       ]),
       timeoutMs: this.config.timeout,
+      credentials: () => this.credentials,
       validate: async (args) => {
         validator ??= compileSchema(definition.inputSchema);
         return (await validator)(args);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Credential } from "../../config/credentials.ts";
+import { referencesTo } from "../../config/references.ts";
 import type { Caps } from "../../config/sandbox.ts";
 import { hostPattern } from "../../config/values.ts";
 import { showDuration } from "../../core/duration.ts";
@@ -7,7 +8,7 @@ import { NoReply } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { showSize } from "../../core/size.ts";
 import type { Classification, Tool } from "../../gate/tool.ts";
-import { overlap } from "../../net/hosts.ts";
+import { usableFrom } from "../../net/usable.ts";
 import type { View } from "../../workspace/view.ts";
 import { viewTool } from "../fs/view-tool.ts";
 import type { Shell, ShellOutcome } from "./shell.ts";
@@ -53,6 +54,7 @@ export function shellRun(
     effect: "stage",
     content: ["command", "timeout"],
     classify: ({ network }) => (Array.isArray(network) && network.length > 0 ? withNetwork(network, credentials) : {}),
+    credentials: ({ network = [] }) => referencesTo(usableFrom(network as string[], credentials)),
     commandLine: async ({ command }) => (await import("./parse.ts")).parseCommandLine(command as string),
     interrupted: "The command was interrupted, and was not run again. Check whether its changes are there.",
     timeoutMs: limits.time + STAGING_MS,
@@ -82,9 +84,7 @@ export function report(outcome: ShellOutcome, caps: Caps, redact: (text: string)
 
 function withNetwork(network: readonly Json[], credentials: readonly Credential[]): Classification {
   const hosts = network.flatMap((host) => hostPattern.safeParse(host).data ?? []);
-  const usable = credentials.flatMap(({ variable, hosts: bound }) =>
-    variable && overlap(bound, hosts) ? [variable] : [],
-  );
+  const usable = usableFrom(hosts, credentials).map(({ variable }) => variable);
   const note = `The command can send those hosts anything in the workspace${usable.length > 0 ? `, and act there with ${usable.join(" and ")}` : ""}.`;
   return { effect: "act", isAlwaysSteered: true, note };
 }

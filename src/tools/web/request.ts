@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { Credential } from "../../config/credentials.ts";
+import { referencesTo } from "../../config/references.ts";
 import { headerName } from "../../config/values.ts";
 import { attempt } from "../../core/errors.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { type KeepFile, WithFiles } from "../../gate/with-files.ts";
-import { credentialHeaders } from "../../net/credentials.ts";
-import { overlap } from "../../net/hosts.ts";
+import { credentialHeaders, isBoundTo } from "../../net/credentials.ts";
+import { overlap, targetOf } from "../../net/hosts.ts";
 import type { Outside } from "../../net/outside.ts";
 import { defineTool } from "../define.ts";
 import { MAX_PAGE_BYTES, TEXTUAL, USER_AGENT } from "./fetch.ts";
@@ -29,6 +30,7 @@ export function webRequest({ net, secrets, credentials: all, webHosts: hosts }: 
     content: ["body"],
     identity: JSON.stringify([hosts.toSorted(), credentials]),
     timeoutMs: 60_000,
+    credentials: ({ url }) => referencesTo(sentTo(new URL(url as string), credentials)),
     async run({ method, url, headers: given, body }, { signal }) {
       const isJson = typeof body === "object";
       const headers = new Headers({ "user-agent": USER_AGENT, ...(isJson && { "content-type": "application/json" }) });
@@ -48,6 +50,13 @@ export function webRequest({ net, secrets, credentials: all, webHosts: hosts }: 
       }));
     },
   });
+}
+
+/** Of two credentials for one header, only the first is sent. */
+function sentTo(url: URL, credentials: readonly Credential[]): Credential[] {
+  const bound = credentials.filter((credential) => isBoundTo(credential, targetOf(url)));
+  const headers = bound.map(({ header }) => header?.toLowerCase());
+  return bound.filter((_, i) => headers.indexOf(headers[i]) === i);
 }
 
 interface Input {

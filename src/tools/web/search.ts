@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { referencesTo } from "../../config/references.ts";
 import type { SearchConfig } from "../../config/search.ts";
+import { refsAmong } from "../../config/secret-refs.ts";
 import { attempt } from "../../core/errors.ts";
 import { shorten } from "../../core/printable.ts";
 import type { Tool } from "../../gate/tool.ts";
@@ -76,6 +78,7 @@ export function webSearch({ net, secrets }: Outside, config: SearchConfig): Tool
     content: ["query", "count"],
     identity: endpoint.href,
     timeoutMs: 30_000,
+    credentials: () => referencesTo(refsAmong(Object.values(refs))),
     async run({ query, count }, { signal }) {
       const url = new URL(endpoint);
       for (const entry of Object.entries(provider.parameters(query, count))) url.searchParams.set(...entry);

@@ -1,0 +1,77 @@
+/** Taking evidence out of a home. `verify.ts` checks it. */
+import { existsSync, fsyncSync, renameSync, writeFileSync } from "node:fs";
+import { readTextFile } from "../../config/text-file.ts";
+import { attempt, CordonError, messageOf } from "../../core/errors.ts";
+import { printable } from "../../core/printable.ts";
+import type { ExportPage } from "../../runtime/audit/export.ts";
+import { EXIT } from "../exit.ts";
+import type { Session } from "../session.ts";
+import { counted } from "../views/usage.ts";
+
+interface ExportFlags {
+  format?: "jsonl" | "ocsf";
+  cursor?: string;
+  since?: string;
+  content?: boolean;
+}
+
+export async function exportRecords(
+  session: Session,
+  { format, cursor: file, since, content }: ExportFlags,
+): Promise<number> {
+  await requireJournal(session);
+  const cursor = (file && existsSync(file) && readTextFile(file).trim()) || undefined;
+  // Better to learn now that it cannot be written than after the records have gone out.
+  if (file) saveCursor(file, cursor ?? "");
+  let [page, faults]: [Partial<ExportPage<object>>, number] = [{ cursor, more: true }, 0];
+  while (page.more) {
+    const query = { format, since, cursor: page.cursor, until: page.until };
+    const next = await session.call(content ? "GET /v1/audit/content" : "GET /v1/audit/records", query);
+    for (const item of next.items) await write(`${printable(JSON.stringify(item))}\n`);
+    if (file) {
+      attempt(() => fsyncSync(process.stdout.fd));
+      saveCursor(file, next.cursor);
+    }
+    [page, faults] = [next, faults + next.faults];
+  }
+  if (faults === 0) return EXIT.ok;
+  session.terminal.note(`The export has ${counted(faults, "record")} of damage. Run \`cordon audit verify\`.`, "red");
+  return EXIT.failed;
+}
+
+export async function issuer(session: Session): Promise<void> {
+  await requireJournal(session);
+  session.terminal.result((await session.call("GET /v1/audit/issuer", {})).issuer);
+}
+
+export async function checkpoint(session: Session): Promise<void> {
+  await requireJournal(session);
+  await write(`${printable((await session.call("POST /v1/audit/checkpoints", {})).jwt)}\n`);
+}
+
+export async function receipt(session: Session, id: string, { content }: { content?: boolean }): Promise<void> {
+  await requireJournal(session);
+  await write(`${printable((await session.call("GET /v1/runs/:id/receipt", { id, content })).jwt)}\n`);
+}
+
+export async function requireJournal(session: Session): Promise<void> {
+  if (!session.server) await session.existingHome();
+}
+
+/** The terminal passes over a reader that has gone, or a full disk. Evidence that is lost must not pass for shipped. */
+function write(text: string): Promise<void> {
+  return new Promise((done, failed) =>
+    process.stdout.write(text, (error) =>
+      error ? failed(new CordonError("store", `Cannot write to standard output: ${error.message}.`)) : done(),
+    ),
+  );
+}
+
+function saveCursor(file: string, cursor: string): void {
+  try {
+    writeFileSync(`${file}.new`, `${cursor}\n`, { flush: true });
+    renameSync(`${file}.new`, file);
+  } catch (error) {
+    throw new CordonError("usage", `Cannot keep the cursor in ${file}: ${messageOf(error)}.`);
+  }
+}
