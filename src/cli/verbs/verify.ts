@@ -100,7 +100,10 @@ async function departures(session: Session, checkpoints: readonly Checkpoint[]):
 
 function summary(home: Verification | undefined, { issuer, checkpoints, receipts }: Evidence): string[] {
   const erased = home?.erased ? `, ${home.erased} of them erased` : "";
-  const latest = checkpoints.reduce((time, { validFrom }) => (validFrom > time ? validFrom : time), "");
+  const latest = checkpoints
+    .map(({ validFrom }) => validFrom)
+    .sort()
+    .at(-1);
   return [
     home && `Verified ${counted(home.events, "event")} in ${counted(home.runs, "run")}${erased}.`,
     latest && `The home agrees with ${counted(checkpoints.length, "checkpoint")}, the latest from ${latest}.`,

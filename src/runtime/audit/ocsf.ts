@@ -1,5 +1,5 @@
 /** An audit record as an event of the Open Cybersecurity Schema Framework. The record itself goes in `unmapped`. */
-import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
 import { VERSION } from "../../core/version.ts";
 import type { AuditRecord } from "./trail.ts";
 
@@ -74,7 +74,7 @@ export function toOcsf(record: AuditRecord, issuer: string): object {
 function classify(record: AuditRecord): [typeof API_ACTIVITY, Activity, object] {
   const { type, principal, by = principal, path, tool, model, route, credentials, policy } = record;
   const address = String(record.address);
-  const src_endpoint = isIP(address) ? { ip: address } : { svc_name: SERVICE.name };
+  const src_endpoint = ipaddr.isValid(address) ? { ip: address } : { svc_name: SERVICE.name };
   if (type === "access.signed-in" || (type.startsWith("access.") && !principal)) {
     const user = { name: principal ?? "unknown" };
     return [AUTHENTICATION, LOGON, { user, service: SERVICE, src_endpoint }];

@@ -80,7 +80,9 @@ export class Dispatcher {
 
   /** While the first has to wait, those behind it that will start nothing must not fill the backlog. */
   async #sift(signal: AbortSignal): Promise<void> {
-    for (let next; !signal.aborted && (next = await this.#deliveries.next(this.#trigger, this.#sifted)); ) {
+    while (!signal.aborted) {
+      const next = await this.#deliveries.next(this.#trigger, this.#sifted);
+      if (!next) return;
       await this.#requestOf(next);
       this.#sifted = next.number;
     }
