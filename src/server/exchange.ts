@@ -2,17 +2,18 @@
 import type { HttpBindings } from "@hono/node-server";
 import { onAbort } from "../core/abort.ts";
 import type { Caller } from "../core/caller.ts";
-import { attempt, CordonError, codeOf, messageOf } from "../core/errors.ts";
+import { attempt, CordonError, codeOf } from "../core/errors.ts";
 import { canonical, isObject } from "../core/json.ts";
 import { quoted, shorten } from "../core/printable.ts";
 import { showSize } from "../core/size.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Project } from "../runtime/project.ts";
-import { admit, Concealed, parseInput } from "./admit.ts";
+import { admit, parseInput } from "./admit.ts";
 import { identify, type Proof } from "./identity/identify.ts";
 import { errorPage, HTML } from "./identity/pages.ts";
 import { addressOf, requireMeantForUs } from "./perimeter.ts";
-import { HttpError, problem, statusOf } from "./problem.ts";
+import { HttpError, problem } from "./problem.ts";
+import { refusal } from "./refusal.ts";
 import type { Route, Served } from "./route.ts";
 import { HEALTH } from "./routes/about.ts";
 import type { Site } from "./site.ts";
@@ -117,19 +118,10 @@ export class Exchange {
   }
 
   async #refuse({ output }: Route, error: unknown): Promise<Response> {
-    const [{ daemon, register }, caller, status] = [this.#site, this.#caller, statusOf(error)];
-    const route = this.#key;
-    if ([401, 403, 413, 429].includes(status) || error instanceof Concealed) {
-      const why = error instanceof Concealed ? `It is another's. ${error.message}` : messageOf(error);
-      await register.turnedAway(caller, this.#address, route, why).catch((it) => daemon.log.error("audit.failed", it));
-    }
-    if (status === 500) daemon.log.error("request.failed", error, { route });
-    // Such a message can name files, variables and hosts.
-    const isForTheOperator = status === 500 && caller?.role !== "operator";
-    const detail = isForTheOperator ? "The server could not do that. Its log says why." : messageOf(error);
-    const told = problem(error, daemon.home.redactor.knownOnly(detail));
+    const detail = await refusal({ site: this.#site, caller: this.#caller, address: this.#address }, this.#key, error);
+    const told = problem(error, detail);
     const isForABrowser = output === HTML && this.#wire.incoming.headers.accept?.includes(HTML);
-    const response = isForABrowser ? errorPage(told, daemon.home.redactor.knownOnly(detail)) : told;
+    const response = isForABrowser ? errorPage(told, detail) : told;
     // Otherwise a body that has been refused would be read all the same.
     if (!this.#wire.incoming.complete) response.headers.set("connection", "close");
     return response;

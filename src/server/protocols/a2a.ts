@@ -1,4 +1,5 @@
 /** A2A 1.0, in its JSON-RPC binding. */
+
 import { A2A_VERSION_HEADER } from "@a2a-js/sdk";
 import * as errors from "@a2a-js/sdk/errors";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
@@ -7,6 +8,7 @@ import { codeOf, messageOf } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { eventStream } from "../event-stream.ts";
 import { statusOf } from "../problem.ts";
+import { refusal } from "../refusal.ts";
 import { methodsFor } from "./a2a-methods.ts";
 import { parsed } from "./parsed.ts";
 import type { Peer } from "./peer.ts";
@@ -52,7 +54,7 @@ export async function serveA2a(peer: Peer, name: string | undefined): Promise<Re
       failure = error;
       return new Error(messageOf(error));
     }
-    const words = await peer.refusal(name === undefined ? "POST /a2a" : "POST /a2a/:id", error);
+    const words = await refusal(peer.context, name === undefined ? "POST /a2a" : "POST /a2a/:id", error);
     return new (BY_CODE[codeOf(error) ?? ""] ?? Error)(words);
   };
   const errorReply = async (error: unknown): Promise<object> => ({

@@ -1,10 +1,12 @@
 /** MCP over streamable HTTP. Each request has a server of its own, so nothing of one caller's is kept for another. */
+
 import * as sdk from "@modelcontextprotocol/server";
 import { newId } from "../../core/ids.ts";
 import { isObject, type Json } from "../../core/json.ts";
 import { quoted, shorten } from "../../core/printable.ts";
 import type { Run } from "../../core/run.ts";
 import { VERSION } from "../../core/version.ts";
+import { refusal } from "../refusal.ts";
 import { type Call, entryTool, isHeldUp, RUN_TOOLS, resultOf } from "./mcp-tools.ts";
 import type { Entry, Peer } from "./peer.ts";
 
@@ -66,7 +68,7 @@ function serverFor(peer: Peer, seconds: number, cancelsByLeaving: boolean): sdk.
     try {
       return resultOf(peer, await tool.call(args, { peer, hold, idempotencyKey }), name === "_cancel_run");
     } catch (error) {
-      return { content: [{ type: "text", text: await peer.refusal(ROUTE, error) }], isError: true };
+      return { content: [{ type: "text", text: await refusal(peer.context, ROUTE, error) }], isError: true };
     }
   });
   return server;
@@ -76,7 +78,7 @@ async function entryOf(peer: Peer, name: string): Promise<Entry> {
   try {
     return peer.entry(name);
   } catch (error) {
-    await peer.refusal(ROUTE, error);
+    await refusal(peer.context, ROUTE, error);
     throw new sdk.ProtocolError(sdk.ProtocolErrorCode.InvalidParams, `There is no tool ${shorten(quoted(name), 100)}.`);
   }
 }

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentConfig } from "../../config/schema.ts";
 import type { WorkflowConfig } from "../../config/workflows.ts";
-import { attempt, CordonError, messageOf } from "../../core/errors.ts";
+import { attempt, CordonError } from "../../core/errors.ts";
 import { canonical, isObject, type JsonObject, toJson } from "../../core/json.ts";
 import { hasEnded, type Run, type Waiting } from "../../core/run.ts";
 import { requireSmall } from "../../runtime/answers.ts";
 import { mayDecide, mayStart, shownRun } from "../../runtime/daemon/access.ts";
 import type { RunOptions } from "../../runtime/request.ts";
 import type { RunFilter } from "../../store/runs.ts";
-import { Concealed, runFor } from "../admit.ts";
-import { HttpError, statusOf } from "../problem.ts";
+import { runFor } from "../admit.ts";
+import { HttpError } from "../problem.ts";
 import type { Served } from "../route.ts";
 import { watched } from "../routes/runs.ts";
 
@@ -115,22 +115,6 @@ export class Peer {
     if (hasEnded(status)) return status === "succeeded" ? "The run succeeded." : "The run was cancelled.";
     if (status === "running") return `Working. Model calls: ${usage.turns}. Tool calls: ${usage.tool_calls}.`;
     return waiting.map(({ reason, id }) => `${reason} (${id})`).join("\n");
-  }
-
-  /**
-   * For an error that goes back inside the protocol: records or logs it as any route's would be, and gives its words.
-   */
-  async refusal(route: string, error: unknown): Promise<string> {
-    const { caller, address, site, daemon } = this.context;
-    const status = statusOf(error);
-    if ([401, 403, 429].includes(status) || error instanceof Concealed) {
-      const why = error instanceof Concealed ? `It is another's. ${error.message}` : messageOf(error);
-      await site.register.turnedAway(caller, address, route, why).catch((it) => daemon.log.error("audit.failed", it));
-    }
-    if (status !== 500) return daemon.home.redactor.knownOnly(messageOf(error));
-    // Such a message can name files, variables and hosts.
-    daemon.log.error("request.failed", error, { route });
-    return "The server could not do that. Its log says why.";
   }
 
   /** It closed the connection itself. The server's closing, and a revoked credential, abort the signal too. */
