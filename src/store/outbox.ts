@@ -44,11 +44,12 @@ export class Outbox {
     });
   }
 
-  /** With no time for another attempt, there will be none. */
-  async settleNotice(channel: string, { id }: Notice, retryAt: number | null): Promise<void> {
-    const statement = `INSERT INTO notices (id, channel, attempts, due_at) VALUES (?, ?, 0, ?)
-                       ON CONFLICT (id, channel) DO UPDATE SET due_at = excluded.due_at`;
-    await this.#database.write((sql) => sql.run(statement, id, channel, retryAt));
+  /** With no time for another attempt, there will be none. One that failed before its claim counts too, so it backs off. */
+  async settleNotice(channel: string, { id, attempts }: Notice, retryAt: number | null): Promise<void> {
+    const statement = `INSERT INTO notices (id, channel, attempts, due_at) VALUES (?, ?, ?, ?)
+                       ON CONFLICT (id, channel) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at
+                       WHERE notices.attempts <= excluded.attempts AND notices.due_at IS NOT NULL`;
+    await this.#database.write((sql) => sql.run(statement, id, channel, attempts + 1, retryAt));
   }
 
   async pruneNotices(): Promise<void> {

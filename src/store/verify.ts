@@ -15,6 +15,7 @@ export interface Verification {
   faults: { chain: string; fault: string }[];
 }
 
+type Start = Extract<HomeEvent, { type: "run.started" }>;
 type End = Extract<HomeEvent, { type: "run.ended" }>;
 type Mark = Extract<HomeEvent, { type: "run.marked" }>;
 
@@ -25,18 +26,19 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
   const homeFault = home.fault(homeRows, await homeHead(sql));
   const faults = homeFault ? [{ chain: HOME_CHAIN, fault: homeFault }] : [];
 
-  const names = new Map<string, string>();
+  const starts = new Map<string, Start>();
   const erased = new Set<string>();
   const expected = new Map<string, End | undefined>();
-  const marks = new Map<string, Mark>();
+  const marks = new Map<string, Mark[]>();
   const recorded = homeFault ? [] : homeRows.flatMap((row) => home.open<HomeEvent>(keys.homeKey, row));
   for (const event of recorded) {
     if (event.type === "run.started") {
       expected.set(event.run, undefined);
-      names.set(event.run, event.name);
+      starts.set(event.run, event);
+      marks.set(event.run, []);
     }
     if (event.type === "run.ended") expected.set(event.run, event);
-    if (event.type === "run.marked") marks.set(event.run, event);
+    if (event.type === "run.marked") marks.get(event.run)?.push(event);
     if (event.type === "run.erased") erased.add(event.run);
   }
 
@@ -46,13 +48,15 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
     const rows = await keys.chain(run.id).rows(sql);
     const end = expected.get(run.id);
     const disagreement = (): string | undefined => {
-      if (!expected.has(run.id)) return "the home's chain has no record of its start";
-      if (names.get(run.id) !== run.name) return "the home's chain gives it another name";
+      const start = starts.get(run.id);
+      if (!start) return "the home's chain has no record of its start";
+      if (start.name !== run.name) return "the home's chain gives it another name";
+      if (start.principal !== run.principal) return "the home's chain gives it another principal";
       if (run.end_seq !== (end?.end_seq ?? null)) return "the home's chain disagrees on whether it ended";
       if (erased.has(run.id) !== (run.erased_at !== null)) return "the home's chain disagrees on whether it was erased";
-      const mark = marks.get(run.id);
-      if (mark && rowHolding(rows, mark.head_seq)?.hash.toString("hex") !== mark.hash)
-        return `the home's chain records another event ${mark.head_seq}`;
+      // Every one, since a journal that was cut short may have been marked again since.
+      const mark = marks.get(run.id)?.find((it) => rowHolding(rows, it.head_seq)?.hash.toString("hex") !== it.hash);
+      if (mark) return `the home's chain records another event ${mark.head_seq}`;
       const last = end && rows.findLast(({ seq }) => seq <= end.end_seq);
       const agrees = !end || (last?.hash.toString("hex") === end.hash && run.status === end.status);
       return agrees ? undefined : "the home's chain records another ending";

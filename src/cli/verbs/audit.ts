@@ -3,7 +3,7 @@ import { existsSync, fsyncSync, renameSync, writeFileSync } from "node:fs";
 import { readTextFile } from "../../config/text-file.ts";
 import { attempt, CordonError, messageOf } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
-import type { ExportPage } from "../../runtime/audit/export.ts";
+import { CURSOR, type ExportPage } from "../../runtime/audit/export.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { counted } from "../views/usage.ts";
@@ -21,6 +21,10 @@ export async function exportRecords(
 ): Promise<number> {
   await requireJournal(session);
   const cursor = (file && existsSync(file) && readTextFile(file).trim()) || undefined;
+  // A slip could name any file, which must be neither sent to a server nor replaced.
+  if (cursor && !CURSOR.test(cursor)) {
+    throw new CordonError("usage", `${file} does not hold a cursor. Name a new file, or one that an export wrote.`);
+  }
   // Better to learn now that it cannot be written than after the records have gone out.
   if (file) saveCursor(file, cursor ?? "");
   let [page, faults]: [Partial<ExportPage<object>>, number] = [{ cursor, more: true }, 0];

@@ -26,6 +26,7 @@ export interface ExportPage<T = AuditRecord> {
 
 const FAULT = "audit.fault";
 const HASH_DIGITS = 16;
+export const CURSOR = /^(\d{1,15})-[\da-f]{16}$/;
 
 export async function exportPage(audit: Audit, options: ExportOptions): Promise<ExportPage> {
   const { since = 0, limit } = options;
@@ -49,7 +50,7 @@ function cursorAt(seq: number, hash: string): string {
 
 /** To go on from a place that the chain no longer has would pass over a rollback in silence. */
 async function placeOf(audit: Audit, cursor: string): Promise<number> {
-  const seq = Number(/^(\d{1,15})-[\da-f]{16}$/.exec(cursor)?.[1]);
+  const seq = Number(CURSOR.exec(cursor)?.[1]);
   if (Number.isNaN(seq)) throw new CordonError("usage", `${quoted(cursor)} is not a cursor that an export gave.`);
   const [hash] = await audit.hashesAt([seq]);
   if (hash && cursorAt(seq, hash) === cursor) return seq;

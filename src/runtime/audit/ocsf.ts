@@ -14,9 +14,16 @@ type Activity = readonly [id: number, name: string];
 
 const OTHER = 99;
 const LOGON: Activity = [1, "Logon"];
+const LOGOFF: Activity = [2, "Logoff"];
 const CREATE: Activity = [1, "Create"];
 const UPDATE: Activity = [3, "Update"];
 const DELETE: Activity = [4, "Delete"];
+
+const SIGN_INS: Record<string, Activity> = {
+  "access.signed-in": LOGON,
+  "session.started": LOGON,
+  "session.ended": LOGOFF,
+};
 
 /** The types of record that change something which an operator manages. */
 const MANAGED: Record<string, Activity> = {
@@ -75,11 +82,14 @@ function classify(record: AuditRecord): [typeof API_ACTIVITY, Activity, object] 
   const { type, principal, by = principal, path, tool, model, route, credentials, policy } = record;
   const address = String(record.address);
   const src_endpoint = ipaddr.isValid(address) ? { ip: address } : { svc_name: SERVICE.name };
-  if (type === "access.signed-in" || (type.startsWith("access.") && !principal)) {
-    const user = { name: principal ?? "unknown" };
-    return [AUTHENTICATION, LOGON, { user, service: SERVICE, src_endpoint }];
-  }
   const actor = { user: by ? { name: by } : undefined, app_name: path?.join(" > ") ?? SERVICE.name };
+  // Someone who is known and then refused has signed in well enough.
+  const signIn = SIGN_INS[type] ?? (type.startsWith("access.") && !principal ? LOGON : undefined);
+  if (signIn) {
+    const session = record.id ? { uid: record.id } : undefined;
+    const user = { name: principal ?? "unknown" };
+    return [AUTHENTICATION, signIn, { user, actor, session, service: SERVICE, src_endpoint }];
+  }
   const managed = MANAGED[type];
   if (managed) {
     const [noun] = type.split(".");
@@ -99,9 +109,9 @@ function classify(record: AuditRecord): [typeof API_ACTIVITY, Activity, object] 
 }
 
 /** A call that has only been asked for, or sent, has no outcome yet. */
-function outcomeOf({ type, status, decision, erased }: AuditRecord): keyof typeof STATUSES {
+function outcomeOf({ type, status, decision, erased, reused }: AuditRecord): keyof typeof STATUSES {
   if (type === "audit.fault" || ["failed", "cancelled", "expired"].includes(decision ?? status ?? "")) return "failure";
-  return erased || status === "held" || /\.(requested|intent|unsent|opened|notifying)$/.test(type)
+  return erased || reused || status === "held" || /\.(requested|intent|unsent|opened|notifying)$/.test(type)
     ? "unknown"
     : "success";
 }

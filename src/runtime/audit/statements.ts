@@ -21,7 +21,7 @@ export async function receiptOf(store: Store, run: string, withContent: boolean)
   if (!ended) throw new CordonError("conflict", `${run} has not ended. It has a receipt once it has.`);
   const { name, principal, via, prompt, inputs, follows } = started;
   const { status, output, error, by } = ended as RunEnded;
-  const records = runRecords(run, events, true);
+  const records = runRecords(run, events, true).filter(({ reused }) => !reused);
   const ofType = (type: string): AuditRecord[] => records.filter((record) => record.type === type);
 
   return issuerOf(store).sign(RECEIPT, {

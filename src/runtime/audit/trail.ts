@@ -1,5 +1,5 @@
-/** From events to audit records, each of which says by itself who did what for whom. Fields are let in by name. */
-import type { Event, Recorded, RunStarted, ToolRequested, WaitOpened } from "../../core/events.ts";
+/** From events to audit records, each of which says by itself who did what for whom. */
+import type { Delegation, Event, Recorded, RunStarted, ToolRequested, WaitOpened } from "../../core/events.ts";
 import type { HomeLink } from "../../store/audit.ts";
 import { HOME_CHAIN } from "../../store/chain.ts";
 import { frozenOf } from "../frozen.ts";
@@ -31,6 +31,8 @@ interface Facts {
   by?: string;
   decision?: string;
   status?: string;
+  /** It is a copy from the run that this one retries. Nothing was sent. */
+  reused?: true;
   [more: string]: unknown;
 }
 
@@ -41,10 +43,13 @@ export function homeRecord(event: HomeLink["event"], withContent: boolean): Audi
   const { seq, time, ...rest } = event;
   // The names of the files that a run changed are its content, and a record's `path` is one of delegation.
   const { paths, path: file, ...facts } = rest as { type: string; paths?: string[]; path?: string };
-  return { chain: HOME_CHAIN, seq, time: new Date(time).toISOString(), ...facts, file, ...(withContent && { paths }) };
+  // A record's `run` is always the id of one.
+  const grant = event.type === "token.created" && { run: undefined, may_start: event.run };
+  const place = { chain: HOME_CHAIN, seq, time: new Date(time).toISOString() };
+  return { ...place, ...facts, file, ...grant, ...(withContent && { paths }) };
 }
 
-/** One for each of a run's events, which must begin with its first. */
+/** One for each of a run's events, which must begin with its first. Fields are let in by name, so no content slips in. */
 export function runRecords(run: string, events: readonly Recorded[], withContent: boolean): AuditRecord[] {
   const trail = new Trail(events[0] as RunStarted);
   return events.map(({ seq, time, ...event }) => ({
@@ -75,11 +80,14 @@ class Trail {
       }
       case "run.ended":
         return { status: event.status, code: event.error?.code, by: event.by };
+      case "reused":
+        this.#calls.set(event.at, { reused: true });
+        return { at: event.at, reused: true };
       case "model.intent": {
-        const { at, model, path = [this.started.name], credentials } = event;
+        const { at, model, path = [], credentials } = event;
         // A coder's and an embedding's are made by a tool.
         const within = this.#calls.get(at.replace(/\/model \d+$/, ""));
-        this.#calls.set(at, { path: within?.path ?? path, model });
+        this.#calls.set(at, { path: within?.path ?? this.#rooted(path), model });
         return { at, ...this.#calls.get(at), credentials };
       }
       case "model.result": {
@@ -111,9 +119,14 @@ class Trail {
     }
   }
 
-  #requested({ at, path = [this.started.name], tool: given, unoffered }: ToolRequested): Facts {
+  /** An `undo` is run apart from the workflows that led to its step, so its path begins at its own. */
+  #rooted(path: Delegation): Delegation {
+    return path[0] === this.started.name ? path : [this.started.name, ...path];
+  }
+
+  #requested({ at, caller, path = [caller], tool: given, unoffered }: ToolRequested): Facts {
     const tool = unoffered ? UNOFFERED : given;
-    const facts = { path: [...path, tool], tool };
+    const facts = { path: [...this.#rooted(path), tool], tool, reused: this.#calls.get(at)?.reused };
     this.#calls.set(at, facts);
     return facts;
   }
