@@ -3,10 +3,10 @@ import { attempt, messageOf } from "../core/errors.ts";
 import { type Json, leavesOf, type Path } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Problem } from "./document.ts";
-import { compileExpression, compileTemplate } from "./expression.ts";
+import { compileTemplate } from "./expression.ts";
 import { schemaCompiler } from "./json-schema.ts";
 import type { Config } from "./schema.ts";
-import { type Trigger, variablesOf } from "./triggers.ts";
+import type { Trigger } from "./triggers.ts";
 
 /** `file` is the configuration's own path. */
 export async function settleTriggers(config: Config, resolve: (path: string) => string, file = ""): Promise<Problem[]> {
@@ -36,13 +36,13 @@ function namesAstray({ run, after = [], server }: Trigger, { agents, workflows, 
 }
 
 async function badExpressions(trigger: Trigger): Promise<Problem[]> {
-  const { filter, prompt = "", inputs } = trigger;
+  const { filter = "", prompt = "", inputs } = trigger;
+  const variables = trigger.webhook === "github" ? ["payload", "event"] : ["payload"];
   const problems: Problem[] = [];
   const blame = (path: Path) => (error: unknown) =>
     problems.push({ path, message: `has a bad expression: ${messageOf(error)}` });
-  if (filter) await compileExpression(filter, variablesOf(trigger)).catch(blame(["filter"]));
-  for (const { path, value } of leavesOf({ prompt, inputs })) {
-    if (typeof value === "string") await compileTemplate(value, variablesOf(trigger)).catch(blame(path));
+  for (const { path, value } of leavesOf({ filter, prompt, inputs })) {
+    if (typeof value === "string") await compileTemplate(value, variables).catch(blame(path));
   }
   return problems;
 }

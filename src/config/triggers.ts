@@ -3,6 +3,7 @@ import { z } from "zod";
 import { PRINCIPAL } from "../core/caller.ts";
 import { matchAny } from "../core/wildcard.ts";
 import { spending } from "./budgets.ts";
+import { expression } from "./steps.ts";
 import { duration, listOf, name, secretRef } from "./values.ts";
 
 /** Each kind goes by its own key. These are the other keys that it takes; those that end in `!` are required. */
@@ -50,6 +51,7 @@ const ofKinds = {
   poll: atLeast(100, "100ms", "1d").optional().describe("How often it looks: 2s for files, 1m for a resource."),
   server: name.optional().describe("The entry of `mcp` that has the resource."),
   status: listOf(z.enum(["succeeded", "failed", "cancelled"]))
+    .refine((all) => all.length > 0, "must not be empty.")
     .optional()
     .describe("How the run must have ended; succeeded by default."),
   from: texts.optional().describe("The principals whose runs it hears."),
@@ -72,7 +74,7 @@ export const trigger = z
     run: name.describe("The agent or workflow to start."),
     prompt: z.string().optional().describe("It may hold ${{ }} over payload."),
     inputs: z.record(z.string(), z.json()).default({}).describe("These may too."),
-    filter: text.optional().describe("CEL over payload. A run starts only if it is true."),
+    filter: expression.optional().describe("CEL over payload. A run starts only if it is true."),
     principal: z
       .string()
       .regex(PRINCIPAL, "must be letters, digits and _ . @ : + | / = -, with no spaces.")
@@ -117,8 +119,4 @@ export function hearsRuns({ kind }: Trigger): boolean {
 /** One principal's output reaches a run that works for another only where `from` says so. */
 export function hears({ from, principal }: Trigger, sender: string): boolean {
   return from ? matchAny(from, sender) : (principal ?? sender) === sender;
-}
-
-export function variablesOf({ webhook }: Trigger): string[] {
-  return webhook === "github" ? ["payload", "event"] : ["payload"];
 }

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { ADA, EVE } from "../server/support.ts";
 import { call } from "../support/model-server.ts";
-import { ECHO, triggered, WORKFLOWS } from "./support.ts";
+import { ECHO, HOOK, triggered, WORKFLOWS } from "./support.ts";
 
 const ALLOW_STREAMS = { tool: "stream.*", action: "allow", pin: {} };
 const publish = (stream, data) => ({ tool: `stream.${stream}`, with: { data } });
@@ -18,7 +18,7 @@ test("a run's end starts another, for the same principal, with the labels of wha
       reads: { steps: [{ tool: "mail.search" }] },
       declared: { inputs: { it: { sensitive: true } }, steps: [{ value: "${{ inputs.it }}" }] },
       broken: { steps: [{ fail: "No." }] },
-      relay: { ...WORKFLOWS.echo },
+      relay: WORKFLOWS.echo,
       again: { steps: [{ value: "Again." }] },
     },
     triggers: {
@@ -134,4 +134,18 @@ test("a message keeps its labels, goes only to triggers that hear its sender, an
   await scene.reload({ ...config, mcp: { mail: scene.mail.config }, triggers: { ...config.triggers, parked } });
   expect(await scene.outputs("parked", 3)).toMatchObject([{ run: posts[1].id }]);
   expect(await scene.states("parked")).toEqual(["filtered", "started", "erased"]);
+});
+
+test("a chain that spreads is cut off at a thousand deliveries", async () => {
+  const listener = { ...ECHO, stream: "wide", budget: { runs: 0, period: "1d" } };
+  const listeners = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`listener${n}`, listener]));
+  const scene = await triggered({
+    policies: [ALLOW_STREAMS],
+    workflows: { spread: { steps: Array.from({ length: 30 }, (_, n) => publish("wide", n)) } },
+    triggers: { first: { ...HOOK, run: "spread" }, ...listeners },
+  });
+  await scene.hook("first");
+  const [{ error }] = await scene.runs("first", 1);
+  expect(error.message).toContain("has gone as far as one may");
+  expect(await scene.states("listener39")).toEqual([...Array(25).fill("waiting"), "looped"]);
 });

@@ -1,11 +1,12 @@
 /** `cron`, `every` and `at`. */
 import { expect, test } from "vitest";
-import { triggered, WORKFLOWS } from "./support.ts";
+import { ECHO, HOOK, triggered, WORKFLOWS } from "./support.ts";
 
 const TELL = { run: "echo", inputs: { it: "${{ payload.time }}" } };
 const BERLIN = { ...TELL, cron: "30 2 * * *", timezone: "Europe/Berlin" };
 const DAY = 86_400_000;
 
+const clockAt = (time) => ({ NODE_OPTIONS: `--import=${new URL("clock-at.js", import.meta.url)}`, CLOCK_AT: time });
 const minutes = (times) => times.map((time) => time.slice(5, 16));
 const gaps = (times) => times.slice(1).map((time, i) => Date.parse(time) - Date.parse(times[i]));
 
@@ -25,8 +26,7 @@ test("times that pass while no server runs go by the rule for missed times, acro
     bygone: { ...TELL, at: "2025-03-01T00:00:00Z" },
     moved: BERLIN,
   };
-  const env = { NODE_OPTIONS: `--import=${new URL("clock-at.js", import.meta.url)}`, CLOCK_AT: "2025-03-28T12:00:00Z" };
-  const scene = await triggered({ triggers }, { env });
+  const scene = await triggered({ triggers }, { env: clockAt("2025-03-28T12:00:00Z") });
   const next = async (name) => (await scene.standing(name)).next_at;
   const due = async () => (await scene.olga.call("GET /v1/triggers", {})).filter(({ next_at }) => next_at);
   await expect.poll(due).toHaveLength(Object.keys(triggers).length - 1);
@@ -78,4 +78,21 @@ test("a clock ticks while a server runs, through a reload, with no time twice an
   });
   // By default a clock does not start a run beside its last one.
   await expect.poll(async () => (await scene.states("slow")).slice(0, 2)).toEqual(["started", "skipped"]);
+});
+
+test("after `remember` a delivery is forgotten, unless it still waits; and one that had its run gets no second", async () => {
+  const kept = { ...HOOK, ...ECHO, remember: "1h", filter: "payload != 'noise'" };
+  const parked = { ...kept, budget: { runs: 0, period: "1d" } };
+  const scene = await triggered({ triggers: { kept, parked } }, { env: clockAt("2025-03-28T12:00:00Z") });
+  const fire = (id, payload) => scene.olga.call("POST /v1/triggers/:id/fire", { id, payload, key: payload });
+  await Promise.all([fire("kept", "noise"), fire("kept", "once"), fire("parked", "late")]);
+  const [first] = await scene.runs("kept", 2);
+
+  await scene.kill();
+  scene.env.CLOCK_AT = "2025-03-28T14:00:00Z";
+  await scene.boot();
+  await expect.poll(() => scene.states("kept")).toEqual([]);
+  expect(await scene.states("parked")).toEqual(["waiting"]);
+  await fire("kept", "once");
+  expect(await scene.runs("kept", 1)).toMatchObject([{ id: first.id }]);
 });

@@ -29,10 +29,16 @@ test("what is built from a payload is untrusted and private, but for what the tr
         inputs: { to: { type: "string" }, body: { type: "string", default: "" } },
         steps: [{ tool: "mail.send", with: { to: "${{ inputs.to }}", body: "${{ inputs.body }}" } }],
       },
-      fetcher: { inputs: { url: { type: "string" } }, steps: [{ tool: "web.fetch", with: { url: "${{ inputs.url }}" } }] },
+      fetcher: {
+        inputs: { url: { type: "string" } },
+        steps: [{ tool: "web.fetch", with: { url: "${{ inputs.url }}" } }],
+      },
       flaky: {
         inputs: { url: { type: "string" } },
-        steps: [{ id: "sure", ask: "Sure?" }, { tool: "web.fetch", with: { url: "${{ inputs.url }}" } }],
+        steps: [
+          { id: "sure", ask: "Sure?" },
+          { tool: "web.fetch", with: { url: "${{ inputs.url }}" } },
+        ],
       },
     },
     triggers: {

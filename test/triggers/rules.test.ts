@@ -1,12 +1,13 @@
 /** What every trigger has: a filter, a principal, an overlap rule, a budget and a backlog. */
 import { expect, test } from "vitest";
+import { latch } from "../support/tools.ts";
 import { ECHO, HOOK, triggered } from "./support.ts";
 
 const HOLD = { ...HOOK, run: "hold" };
 
 test("filters, principals and overlap rules", async () => {
   const triggers = {
-    large: { ...HOOK, ...ECHO, filter: "payload.n > 1", principal: "ada" },
+    large: { ...HOOK, ...ECHO, filter: "${{ payload.n > 1 }}", principal: "ada" },
     vague: { ...HOOK, ...ECHO, filter: "payload.n" },
     allow: HOLD,
     skip: { ...HOLD, overlap: "skip" },
@@ -86,8 +87,32 @@ test("budgets and waiting deliveries outlast a kill and a stop, and go by the co
   await scene.reload({ triggers: { rationed: { ...rationed, budget: { runs: 9, period: "1d" }, principal: "ada" } } });
   expect(await hook("free")).toMatchObject({ status: 404 });
   await hook("rationed", 0);
-  await expect.poll(async () => (await states("rationed")).slice(2)).toEqual(["waiting", "waiting", "filtered", "filtered"]);
+  await expect
+    .poll(async () => (await states("rationed")).slice(2))
+    .toEqual(["waiting", "waiting", "filtered", "filtered"]);
   await olga.call("PUT /v1/stop", { stopped: false });
   expect(await outputs("rationed", 6)).toEqual([1, 2, 3, 4]);
   expect(await scene.store.runs.list({ principal: "ada" })).toHaveLength(2);
+});
+
+test("triggers leave half of the queue for people, and a server that drains takes no more deliveries", async () => {
+  const gate = latch();
+  const config = {
+    server: { running: 1, queue: 8 },
+    triggers: { flood: { ...HOOK, run: "helper", prompt: "Slow.", filter: "!has(payload.noise)" } },
+  };
+  const scene = await triggered(config, { scripts: { Slow: [() => gate.opened.then(() => "Done.")] } });
+  for (let n = 0; n < 10; n++) await scene.hook("flood");
+  await scene.hook("flood", { noise: true });
+  await expect.poll(async () => (await scene.states("flood")).at(-1)).toBe("filtered");
+  expect(await scene.states("flood")).toContain("waiting");
+  expect(await scene.olga.start("echo", { inputs: { it: 1 } })).toMatchObject({ status: "running" });
+
+  scene.server.child.kill("SIGTERM");
+  await expect.poll(() => scene.server.output.stderr).toContain("server.draining");
+  expect(await scene.hook("flood")).toMatchObject({ status: 503 });
+  gate.open();
+  expect(await scene.server.done).toMatchObject({ code: 0 });
+  await scene.boot();
+  expect(await scene.outputs("flood", 11)).toEqual(Array(10).fill("Done."));
 });

@@ -11,12 +11,12 @@ import { ECHO, triggered } from "./support.ts";
 const URI = "notes://today";
 
 /** A server on the official SDK with one resource and no tools. One from 2025 keeps a session. */
-async function resourceServer({ revision = "2026-07-28", subscribe = true } = {}) {
+async function resourceServer({ revision = "2026-07-28", subscribe = () => ({}) } = {}) {
   const state = { text: "First.", reads: 0 };
   const create = () => {
-    const options = { capabilities: { resources: { subscribe } }, supportedProtocolVersions: [revision] };
+    const options = { capabilities: { resources: { subscribe: true } }, supportedProtocolVersions: [revision] };
     const server = new Server({ name: "notes", version: "1.0.0" }, options);
-    server.setRequestHandler("resources/subscribe", () => ({}));
+    server.setRequestHandler("resources/subscribe", subscribe);
     server.setRequestHandler("resources/read", ({ params: { uri } }) => {
       state.reads++;
       return { contents: [{ uri, text: state.text }] };
@@ -26,8 +26,9 @@ async function resourceServer({ revision = "2026-07-28", subscribe = true } = {}
   const modern = createMcpHandler(create, { legacy: "reject" });
   const sessions = new Map();
   async function legacy(request, response) {
-    const known = sessions.get(request.headers["mcp-session-id"]);
-    if (known) return known.transport.handleRequest(request, response);
+    const id = request.headers["mcp-session-id"];
+    if (id && !sessions.has(id)) return response.writeHead(404).end("No such session.");
+    if (id) return sessions.get(id).transport.handleRequest(request, response);
     const server = create();
     const transport = new NodeStreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
@@ -41,7 +42,7 @@ async function resourceServer({ revision = "2026-07-28", subscribe = true } = {}
     modern.notify.resourceUpdated(URI);
     for (const { server } of sessions.values()) server.sendResourceUpdated({ uri: URI }).catch(() => {});
   };
-  return Object.assign(state, { config: { url: `${url}/mcp` }, notify });
+  return Object.assign(state, { config: { url: `${url}/mcp` }, notify, forgetSessions: () => sessions.clear() });
 }
 
 test("each change to a file is one delivery, also when it was made while no server ran", async () => {
@@ -54,7 +55,7 @@ test("each change to a file is one delivery, also when it was made while no serv
 
   symlinkSync("../outside", join(scene.directory, "inbox/link"));
   scene.write({ "inbox/.env": "KEY=1", "inbox/private/a.md": "", "outside/b.md": "" });
-  scene.write({ "inbox/draft.md": "", "inbox/sub/new.md": "New.", "inbox/z.txt": "" });
+  scene.write({ "inbox/draft.md": "", "inbox/sub/new.md": "", "inbox/z.txt": "" });
   expect(await changes("all", 3)).toEqual(["created draft.md", "created sub/new.md", "created z.txt"]);
   const [run] = await scene.runs("notes", 1);
   // Whoever can write there chooses the names.
@@ -74,7 +75,10 @@ test("a change to an MCP resource is one delivery, whether or not its server tel
   const servers = {
     modern: await resourceServer(),
     legacy: await resourceServer({ revision: "2025-11-25" }),
-    silent: await resourceServer({ subscribe: false }),
+    silent: await resourceServer({
+      revision: "2025-11-25",
+      subscribe: () => Promise.reject(new Error("Not to that.")),
+    }),
   };
   const each = (make) => Object.fromEntries(Object.entries(servers).map(([name, it]) => [name, make(it, name)]));
   const config = {
@@ -83,7 +87,8 @@ test("a change to an MCP resource is one delivery, whether or not its server tel
   };
   const scene = await triggered({});
   expect((await scene.reload(config)).json.detail).toMatch(/is not locked\. Run `cordon lock`/);
-  expect(await scene.cordon("lock")).toMatchObject({ code: 0 });
+  const locked = await scene.cordon("lock");
+  expect(locked.code, locked.stderr).toBe(0);
   expect(await scene.reload(config)).toMatchObject({ status: 200 });
 
   /** Looks come one after another, so the first of two has been dealt with. A session may not be listening yet. */
@@ -99,9 +104,16 @@ test("a change to an MCP resource is one delivery, whether or not its server tel
       await isReadTwice(server);
       const [run, ...more] = await scene.runs(name, 1);
       expect([run.output, ...more]).toEqual([{ uri: URI, text: "Second." }]);
-      expect(await scene.store.runs.started(run.id)).toMatchObject({ untrusted: { inputs: ["it"] }, sensitive: ["it"] });
+      expect(await scene.store.runs.started(run.id)).toMatchObject({
+        untrusted: { inputs: ["it"] },
+        sensitive: ["it"],
+      });
     }),
   );
+
+  servers.silent.forgetSessions();
+  servers.silent.text = "After a restart.";
+  expect((await scene.outputs("silent", 2))[1].text).toBe("After a restart.");
 
   await scene.kill();
   servers.modern.text = "Third.";

@@ -49,7 +49,7 @@ export class Dispatcher {
     const request = await this.#requestOf(delivery);
     if (!request) return true;
     // Half of the queue is left for people.
-    if (daemon.load.queued > daemon.project.config.server.queue / 2) return false;
+    if (daemon.load.queued >= Math.max(1, daemon.project.config.server.queue / 2)) return false;
     if (await daemon.home.store.isStopped()) return false;
 
     const admission = await this.#deliveries.admit(trigger, id, request.principal);

@@ -1,9 +1,8 @@
 /** From a delivery to the request that it makes. Labels are read off the templates, so a check finds the same ones. */
-import { compileCel } from "../../config/cel.ts";
-import { hears, isClock, type Trigger, variablesOf } from "../../config/triggers.ts";
+import { hears, isClock, type Trigger } from "../../config/triggers.ts";
 import type { Content } from "../../core/delivery.ts";
 import { anyCovers } from "../../core/fields.ts";
-import { asText, type Json, type JsonObject, leavesOf } from "../../core/json.ts";
+import { asText, type JsonObject, leavesOf } from "../../core/json.ts";
 import { has, type Label, labelled, NO_LABELS } from "../../core/labels.ts";
 import { flat, resultMarks, UNMARKED } from "../../core/marks.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
@@ -23,11 +22,9 @@ export interface Request {
 export class Requests {
   readonly #trigger: Trigger;
   readonly #templates = new Templates();
-  readonly #filter: (values: JsonObject) => Json;
 
   constructor(trigger: Trigger) {
     this.#trigger = trigger;
-    this.#filter = compileCel(trigger.filter ?? "true", variablesOf(trigger));
   }
 
   /** Which parts of the request have each label. With no sender, whatever a run may send is taken to be private. */
@@ -47,7 +44,7 @@ export class Requests {
   /** Nothing, for a delivery that is filtered out. Throws when it will not do. */
   of(content: Content | undefined, redactor: Redactor): Request | undefined {
     const trigger = this.#trigger;
-    const { kind, name, prompt = "", inputs, trusted = [] } = trigger;
+    const { kind, name, filter = true, prompt = "", inputs, trusted = [] } = trigger;
     if (!content?.kind) throw new Error("It is damaged: it does not decrypt.");
     if (content.kind !== kind) throw new Error(`It came while this was a trigger with \`${content.kind}\`.`);
     const { sender, event = "" } = content;
@@ -56,7 +53,7 @@ export class Requests {
 
     // Only redacted text is ever tested, or whether a run starts could confirm a guess at a secret.
     const values = { payload: redactor.json(content.payload), event };
-    const passes = this.#filter(values);
+    const passes = this.#templates.value(filter, values);
     if (typeof passes !== "boolean") throw new Error("The filter gave neither true nor false.");
     if (!passes) return undefined;
     const spared = trusted.length > 0 ? leavesOf(values.payload).filter(({ path }) => anyCovers(trusted, path)) : [];

@@ -27,7 +27,8 @@ export async function resource(trigger: Trigger, { toolbox, secrets }: Project):
       const { resources } = await unlessAborted(signal, server.session());
       if (subscription?.of !== resources || subscription.isOver) {
         subscription?.close();
-        subscription = await resources.subscribe(uri, () => alarm.ring(), signal);
+        // A server that turns the subscription down is polled, and asked again at each look.
+        subscription = await resources.subscribe(uri, () => alarm.ring(), signal).catch(() => undefined);
       }
       const { text, contents } = await resources.read(uri, signal);
       const digest = digestOf(contents);
