@@ -7,7 +7,7 @@ import { inbox } from "../monitoring/support.ts";
 import { served } from "../server/support.ts";
 import { audit, cliOn, execute, fetchThenSend } from "../store/support.ts";
 import { call } from "../support/model-server.ts";
-import { printed, runAs } from "./support.ts";
+import { linesOf, ofType, printed, runAs } from "./support.ts";
 
 test("checkpoints that a server has shipped show that its home was restored from an older copy", async () => {
   const vault = await inbox((count) => (count === 1 ? 503 : 200));
@@ -71,9 +71,13 @@ test("a checkpoint covers a run that has not ended, and no forged end of a chain
   );
   const cutShort = [{ chain: id, fault: expect.stringContaining("records another event") }];
   expect((await audit(home)).faults).toEqual(cutShort);
-  // The next checkpoint must not bless what is left.
-  await printed(cordon("audit", "checkpoint"));
+  const { stdout } = await cordon("audit", "export");
+  expect(ofType(linesOf(stdout), "audit.fault")).toMatchObject([{ run: id }]);
+  // That export has marked what is left, which must not make it sound.
   expect((await audit(home)).faults).toEqual(cutShort);
+
+  execute(home, "UPDATE runs SET head_seq = 1000");
+  expect(ofType(linesOf((await cordon("audit", "export")).stdout), "run.marked")).toHaveLength(2);
 
   execute(home, "UPDATE home SET head_seq = head_seq - 1");
   expect(await cordon("audit", "checkpoint")).toMatchObject({ code: 1, stdout: "" });

@@ -17,6 +17,8 @@ test("with a cursor, each event comes out once, those of a run that still waits 
   const first = await next();
   expect(first.at(-2)).toMatchObject({ type: "wait.opened", id: waiting[0].id });
   await cordon.approve(waiting[0].id);
+  // Whoever can write to the table of marks must not be able to keep events out of an export.
+  execute(home, "UPDATE marks SET head_seq = 1000");
   const second = await next();
   const all = (await eventsOf(cordon, id)).map(({ seq }) => seq);
   expect(seqsIn([...first, ...second], id)).toEqual(all);

@@ -3,10 +3,9 @@ import { expect, test } from "vitest";
 import { runAs } from "../audit/support.ts";
 import { served } from "../server/support.ts";
 import { execute } from "../store/support.ts";
-import { inbox, restart } from "./support.ts";
+import { EDIT, inbox, restart } from "./support.ts";
 
 const SECRET = `whsec_${btoa("a signing secret of 32 bytes ...")}`;
-const EDIT = { tool: "fs.write", with: { path: "notes.txt", content: "new" } };
 const idsIn = (requests) => requests.map(({ headers }) => headers["webhook-id"]);
 const failures = (scene) => scene.logs().filter(({ event }) => event === "notify.failed");
 

@@ -1,6 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import { serve } from "../support/http.ts";
 
+/** A step that ends in an approval, with no model. */
+export const EDIT = { tool: "fs.write", with: { path: "notes.txt", content: "new" } };
+
 /** A receiver that keeps each request. `statusFor` is given how many it has had, and the response; it may give nothing. */
 export async function inbox(statusFor = () => 200) {
   const requests = [];
