@@ -24,7 +24,7 @@ test("checkpoints that a server has shipped show that its home was restored from
   const [olga, older] = [await scene.as("olga", "operator"), join(scene.root, "older")];
   await printed(scene.cordon("store", "backup", older, "--with-key"));
   await runAs(olga, "Peek.");
-  expect(scene.model.toolResults()).toEqual([expect.not.stringContaining("eyJ")]);
+  expect(scene.model.toolResults()).toEqual([expect.stringMatching(/hidden/)]);
   const [[{ seq }], kept] = [await scene.chain("run.ended"), join(scene.directory, "kept.jwt")];
   const covers = (jwts) => jwts.some((jwt) => decodeJwt(jwt).credentialSubject.seq >= seq);
   const shipped = () => vault.requests.map(({ text }) => text);

@@ -68,9 +68,12 @@ test("an erased run leaves its outline, and damage is reported without holding b
 test("what a retry reuses does not pass for a new call, and an undo names the workflow that it is in", async () => {
   let tries = 0;
   const flaky = spy({ effect: "read" }, () => (tries++ ? "Up." : Promise.reject(new Error("Down."))));
-  const { run, cordon, home } = await workflowWith([{ workflow: "inner" }, { tool: "flaky" }], {
+  const { run, cordon, home } = await workflowWith([{ workflow: "outer" }, { tool: "flaky" }], {
     tools: { pay: spy(), refund: spy(), flaky },
-    workflows: { inner: { steps: [{ tool: "pay", undo: [{ tool: "refund" }] }] } },
+    workflows: {
+      outer: { steps: [{ workflow: "inner" }] },
+      inner: { steps: [{ tool: "pay", undo: [{ tool: "refund" }] }] },
+    },
     policies: [{ tool: "*", action: "allow" }],
   });
   const retried = await cordon.retry((await run()).id);
@@ -80,9 +83,9 @@ test("what a retry reuses does not pass for a new call, and an undo names the wo
   expect(
     ofType(await exported(cli.cordon), "tool.result").map(({ path, status, reused }) => [path, status, reused]),
   ).toEqual([
-    [["flow", "inner", "pay"], "ok", undefined],
+    [["flow", "outer", "inner", "pay"], "ok", undefined],
     [["flow", "flaky"], "failed", undefined],
-    [["flow", "inner", "pay"], "ok", true],
+    [["flow", "outer", "inner", "pay"], "ok", true],
     [["flow", "flaky"], "ok", undefined],
     [["flow", "inner", "refund"], "ok", undefined],
   ]);

@@ -72,7 +72,10 @@ test("a notice outlasts a failing receiver and a restart, unless its approval is
   await restart(scene, async () => {
     scene.write({ "other.yaml": { version: 1, workflows: { edit: { steps: [EDIT] } } } });
     expect(await scene.start(["--config", "other.yaml", "run", "edit"]).done).toMatchObject({ code: 3 });
-    execute(scene.home, `UPDATE waits SET seq = 1 WHERE id = '${damaged}'`);
+    execute(
+      scene.home,
+      `UPDATE waits SET seq = 1 WHERE id = '${damaged}'; DELETE FROM notices WHERE id = '${damaged}'`,
+    );
     isUp = true;
   });
   // One that cannot be read is put off for longer each time, like any other.
