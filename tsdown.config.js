@@ -13,8 +13,12 @@ export default defineConfig([
       "write-schema": "src/config/write-schema.ts",
     },
     target: "node20.19",
-    // Its main file loads its parts in a way that a bundler cannot follow.
-    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+    // Their main files load their parts in ways that a bundler cannot follow.
+    alias: {
+      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+      "@opentelemetry/core": "@opentelemetry/core/build/esm/index.js",
+      "@opentelemetry/otlp-transformer": "@opentelemetry/otlp-transformer/build/esm/index.js",
+    },
     fixedExtension: false,
     dts: false,
     deps: { neverBundle: ["better-sqlite3"], alwaysBundle: [/^zod/], onlyBundle: false },

@@ -253,7 +253,7 @@ export type HomeEvent =
   | { type: "access.refused"; principal?: string; via?: string; address: string; route: string; reason: string }
   /** Stands for refusals that came too thick and fast to be recorded one by one. */
   | { type: "access.flooded"; principal?: string; count: number }
-  | { type: "server.started" | "config.reloaded"; path?: string; digest: string; by: string }
+  | { type: "server.started" | "config.reloaded"; path?: string; digest: string; credentials?: string[]; by: string }
   | { type: "config.refused"; path?: string; reason: string; by: string }
   | { type: "trigger.fired" | "trigger.retried"; name: string; delivery: string; by: string }
   | { type: "server.stopped"; by: string }

@@ -7,6 +7,7 @@ import { digestOf } from "../../core/json.ts";
 import { quoted } from "../../core/printable.ts";
 import type { Decision } from "../../core/run.ts";
 import { Slots } from "../../gate/slots.ts";
+import { standingCredentials } from "../audit/standing.ts";
 import { decide, openWait } from "../decisions.ts";
 import { localUser } from "../environment.ts";
 import { anothersRun, type Origin } from "../frozen.ts";
@@ -241,6 +242,7 @@ export class Daemon {
   }
 }
 
-function identityOf({ loaded }: Project): { path?: string; digest: string } {
-  return { path: loaded.path, digest: digestOf([...loaded.files]) };
+function identityOf(project: Project): { path?: string; digest: string; credentials?: string[] } {
+  const { path, files } = project.loaded;
+  return { path, digest: digestOf([...files]), credentials: standingCredentials(project) };
 }
