@@ -71,7 +71,7 @@ const identifier = z
   .refine((word) => !KEYWORDS.includes(word), "is a word that expressions keep for themselves. Choose another.");
 
 /** Where only an expression makes sense, the braces may be left out. */
-const expression = z
+export const expression = z
   .string()
   .trim()
   .min(1)

@@ -99,6 +99,12 @@ export class McpSession {
   /** A tool whose definition cannot be read at all maps to nothing. */
   async listTools(): Promise<Map<string, ToolDefinition | undefined>> {
     const tools = new Map<string, ToolDefinition | undefined>();
+    const offered = this.#client.getServerCapabilities();
+    if (offered?.resources && !offered.tools) {
+      // It would refuse the question, but whoever asks also wants to know that its session has not been lost.
+      if (this.#client.getProtocolEra() !== "modern") await this.#client.ping({ timeout: this.#timeout });
+      return tools;
+    }
     for (let pages = 0, cursor: string | undefined; pages < MAX_PAGES; pages++) {
       const request = { method: "tools/list", params: cursor ? { cursor } : {} };
       const page = await this.#client
