@@ -9,12 +9,10 @@ export type SchemaCompiler = (schema: JsonObject) => Validator;
 
 /** For a run's own code, which may not wait for anything but the gate. */
 export async function schemaCompiler(): Promise<SchemaCompiler> {
-  const modules = Promise.all([import("ajv"), import("ajv/dist/2020.js"), import("ajv-formats")]);
-  const [{ Ajv }, { Ajv2020 }, { default: formats }] = await modules;
+  const { ajvFor } = await import("./ajv.ts");
   const compiled = new WeakMap<JsonObject, Validator>();
   const compile: SchemaCompiler = ({ $schema: dialect, $async: _never, ...schema }) => {
-    const options = { strict: false, logger: false, meta: false, validateSchema: false, ownProperties: true } as const;
-    const validate = formats.default(new (/draft-0\d/.test(String(dialect)) ? Ajv : Ajv2020)(options)).compile(schema);
+    const validate = ajvFor(String(dialect)).compile(schema);
     return (value) => (validate(value) ? undefined : validate.errors?.map(describe).join("; "));
   };
   return (schema) => {

@@ -19,24 +19,14 @@ const SECRET_FILES = `
 
 /** What no tool may see in a workspace. */
 export class Hidden {
-  // Kept apart, so that a `!` in one list can uncover nothing in another.
-  readonly #lists: ignore.Ignore[];
-  /** Rules out nearly every name at a glance, which matters in a walk over a hundred thousand. */
-  readonly #suspects: RegExp;
+  readonly #rules: readonly (readonly string[])[];
   readonly #paths: ReadonlySet<string>;
+  /** Most runs look at no file, so these are made on first use. */
+  #matchers: Matchers | undefined;
 
   /** `paths` are absolute: Cordon's home, its master key, and the files that secrets are read from. */
   constructor(root: string, lists: readonly (readonly string[])[], paths: readonly string[]) {
-    const all = [SECRET_FILES, ...lists];
-    this.#lists = all.map((list) => ignore({ allowRelativePaths: true }).add([...list]));
-    this.#suspects = new RegExp(
-      all
-        .flat()
-        .filter((rule) => !rule.startsWith("!"))
-        .map(namesFor)
-        .join("|"),
-      "is",
-    );
+    this.#rules = [SECRET_FILES, ...lists];
     this.#paths = new Set(placesIn(root, paths));
   }
 
@@ -47,9 +37,25 @@ export class Hidden {
   /** The same, for a path whose directory is known not to be hidden. */
   hasEntry(path: string, isDirectory: boolean): boolean {
     if (this.#paths.size > 0 && (this.#paths.has("") || this.#paths.has(folded(path)))) return true;
-    const isSuspect = path !== "" && this.#suspects.test(nameOf(path));
-    return isSuspect && this.#lists.some((list) => list.ignores(isDirectory ? `${path}/` : path));
+    this.#matchers ??= matchersFor(this.#rules);
+    const isSuspect = path !== "" && this.#matchers.suspects.test(nameOf(path));
+    return isSuspect && this.#matchers.lists.some((list) => list.ignores(isDirectory ? `${path}/` : path));
   }
+}
+
+interface Matchers {
+  /** Kept apart, so that a `!` in one list can uncover nothing in another. */
+  lists: ignore.Ignore[];
+  /** Rules out nearly every name at a glance, which matters in a walk over a hundred thousand. */
+  suspects: RegExp;
+}
+
+function matchersFor(all: readonly (readonly string[])[]): Matchers {
+  const hiding = all.flat().filter((rule) => !rule.startsWith("!"));
+  return {
+    lists: all.map((list) => ignore({ allowRelativePaths: true }).add([...list])),
+    suspects: new RegExp(hiding.map(namesFor).join("|"), "is"),
+  };
 }
 
 /** Where absolute paths, and whatever they lead to, lie in the tree at `root`. One that holds the tree is `""`. */
