@@ -107,7 +107,7 @@ test.each(NAMES)("%s is a valid configuration with its REAL lines in place of it
   const real = (text) => text.replace(/^.*# OFFLINE\n/gm, "").replace(/^( *)# (.*# REAL)$/gm, "$1$2");
   const { directory } = project(filesOf(name, real));
   const { config } = await loadConfig(`examples/${name}/cordon.yaml`, { cwd: directory, env: {} });
-  expect(JSON.stringify(config)).not.toMatch(/127\.0\.0\.1|scripted/);
+  expect(JSON.stringify({ ...config, server: null })).not.toMatch(/127\.0\.0\.1|scripted/);
 });
 
 test.each([

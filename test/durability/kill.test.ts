@@ -27,7 +27,7 @@ async function scene() {
   // Given the same file, the library carries on the CLI's runs. That saves a process start for most steps.
   const cordon = await openCordon({ home: project.home, config: `${project.directory}/cordon.yaml` });
   const start = ["run", "assistant", `Write to ${ADA}.`];
-  let previous;
+  let [previous, resumes] = [undefined, 0];
 
   /** Starts afresh, and gives the command that is to be killed. */
   async function commandFor(verb) {
@@ -48,7 +48,8 @@ async function scene() {
     const before = { requests: model.requests.length, calls: mail.calls.length };
     const resolutions = [];
 
-    let state = (await project.cordon("resume", killed.id, "--json")).json;
+    let state =
+      resumes++ % 4 ? await cordon.resume(killed.id) : (await project.cordon("resume", killed.id, "--json")).json;
     for (let [wait] = state.waiting; wait; [wait] = state.waiting) {
       const applied = mail.sent().includes(wait.args.to);
       if (wait.kind === "uncertain") resolutions.push(applied ? "applied" : "not applied");

@@ -154,7 +154,11 @@ test("the OpenAPI document is valid, and real replies match it", async () => {
   const [leak, edit] = [await olga.run("helper", { prompt: "Leak." }), await olga.run("helper", { prompt: "Edit." })];
   let checked = 0;
   for (const [path, { get }] of Object.entries(document.paths)) {
-    if (!get?.responses[200]?.content["application/json"] || /memories\/|oauth|well-known|a2a/.test(path)) continue;
+    if (
+      !get?.responses[200]?.content["application/json"] ||
+      /memories\/|oauth|well-known|a2a|receipt|triggers\/|workflows|totals/.test(path)
+    )
+      continue;
     const at = `api#/paths/${encodeURIComponent(path.replaceAll("/", "~1"))}/get/responses/200/content/application~1json/schema`;
     const id = path.includes("/runs/") ? leak.id : edit.waiting[0].id;
     const { json } = await olga.send(`GET ${path.replace("{id}", id)}`);

@@ -1,7 +1,8 @@
 import type { Usage } from "../../core/run.ts";
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  // Setting a locale up takes a twentieth of a short run's time.
+  return `${count < 1000 ? count : count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function showCost(dollars: number): string {
