@@ -23,6 +23,8 @@ if (spawnSync(process.execPath, ["-e", 'require("better-sqlite3")(":memory:")'])
   run("npm rebuild better-sqlite3");
 }
 
-const sources = readdirSync("src", { recursive: true }).map((name) => `src/${name}`);
+const sources = ["src", "console"].flatMap((top) =>
+  readdirSync(top, { recursive: true }).map((name) => `${top}/${name}`),
+);
 const newest = Math.max(...[...sources, "package.json", "package-lock.json", "tsdown.config.js"].map(changedAt));
 if (newest > changedAt("dist/cordon.schema.json")) run("node scripts/build.js");

@@ -28,7 +28,7 @@ export async function withServer(modelUrl, work) {
     ...options,
     stdio: "pipe",
   });
-  const server = fork(CLI, ["--config", "bench.yaml", "serve", "--port", "0"], {
+  const server = fork(CLI, ["--config", "bench.yaml", "serve", "--port", "0", "--no-link"], {
     ...options,
     execArgv: ["--expose-gc", "--import", here("gauge.js"), ...process.execArgv],
     stdio: ["ignore", "pipe", openSync(join(cwd, "log"), "w"), "ipc"],

@@ -349,7 +349,11 @@ export const VERBS: Record<string, Verb[]> = {
       usage: "serve",
       about: "run agents and workflows for others, over HTTP",
       example: "serve --port 7878",
-      options: [flag("-p, --port <port>", "in place of server.port; 0 takes any free one").argParser(port), model],
+      options: [
+        flag("-p, --port <port>", "in place of server.port; 0 takes any free one").argParser(port),
+        model,
+        flag("--no-link", "print no link that signs a browser in"),
+      ],
       isLocal: true,
       load: async () => (await import("./verbs/serve.ts")).serve,
     },

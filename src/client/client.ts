@@ -8,6 +8,7 @@ import type { CompensationPlan } from "../runtime/recovery/compensate.ts";
 import type { RetryOptions, RetryPlan } from "../runtime/recovery/retry.ts";
 import type { RunOptions } from "../runtime/request.ts";
 import type { InputOf, OutputOf, RouteKey } from "../server/routes.ts";
+import { Replies } from "./replies.ts";
 import { type CallOptions, type Connection, send } from "./transport.ts";
 
 export interface ClientOptions extends Connection {
@@ -34,8 +35,8 @@ export class Client {
     return send(this.#options, key, input, options) as Promise<OutputOf<K>>;
   }
 
-  /** Resolves as soon as the run is on disk. */
-  start(name: string, options: Omit<RunOptions, "principal" | "signal"> = {}): Promise<Run> {
+  /** Resolves as soon as the run is on disk. With `stream`, `events` misses none of a model's text. */
+  start(name: string, options: Omit<RunOptions, "principal" | "signal"> & { stream?: boolean } = {}): Promise<Run> {
     const { idempotencyKey, onAsk, dryRun, attachments, untrusted, include, ...rest } = options;
     const request = {
       name,
@@ -53,7 +54,7 @@ export class Client {
 
   async run(name: string, { signal, ...options }: Omit<RunOptions, "principal"> = {}): Promise<Run> {
     signal?.throwIfAborted();
-    return this.settled(await this.start(name, options), signal);
+    return this.settled(await this.start(name, { ...options, stream: this.#options.onEvent && true }), signal);
   }
 
   get(id: string): Promise<Run> {
@@ -75,7 +76,8 @@ export class Client {
     options: { after?: number; until?: "end" | "waiting"; signal?: AbortSignal } = {},
   ): AsyncGenerator<RunEvent> {
     let { after = 0, until = "waiting", signal } = options;
-    for (let failures = 0; ; ) {
+    const replies = new Replies();
+    for (let failures = 0; ; replies.reconnected()) {
       try {
         const { body } = await this.call("GET /v1/runs/:id/events", { id, after, until }, { signal });
         let isOver = false;
@@ -86,7 +88,7 @@ export class Client {
         });
         for await (const message of (body as ReadableStream).pipeThrough(new TextDecoderStream()).pipeThrough(parser)) {
           [after, failures] = [Number(message.id ?? after), 0];
-          yield JSON.parse(message.data);
+          yield* replies.unheard(JSON.parse(message.data));
         }
         if (isOver) return;
         throw new CordonError("network", `The server broke off the events of ${id}.`);

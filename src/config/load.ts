@@ -37,13 +37,15 @@ export interface LoadOptions {
   env: Readonly<Record<string, string | undefined>>;
   /** For `cordon lock`, which replaces a lock that it cannot read. */
   tolerateBadLock?: boolean;
+  /** By absolute path, text to take in place of what a file holds. */
+  overlay?: ReadonlyMap<string, string>;
 }
 
 /** Reads and validates a configuration. Nothing is started, dialled or resolved. */
 export async function loadConfig(source: string | ConfigInput, options: LoadOptions): Promise<LoadedConfig> {
   const files = new Map<string, string>();
   const read = (file: string, maxBytes?: number): string => {
-    files.set(file, readTextFile(file, maxBytes));
+    files.set(file, options.overlay?.get(file) ?? readTextFile(file, maxBytes));
     return files.get(file) as string;
   };
   const path = typeof source === "string" ? resolve(options.cwd, source) : undefined;

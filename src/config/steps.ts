@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { DURATION } from "../core/duration.ts";
 import { isObject, type Json, type JsonObject } from "../core/json.ts";
+import { KEYS, KINDS, MODIFIERS } from "./nests.ts";
 import { duration, jsonObject, name } from "./values.ts";
 
 export interface Modifiers {
@@ -40,23 +41,6 @@ export interface Kinds {
 
 export type Kind = keyof Kinds;
 export type Step<K extends Kind = Kind> = { [P in K]: { kind: P } & Modifiers & Kinds[P] }[K];
-
-/** The other keys that each kind takes. Those that end in `!` are required. */
-const KEYS: Record<Kind, readonly string[]> = {
-  tool: ["with"],
-  agent: ["prompt", "with", "schema"],
-  value: [],
-  ask: ["schema", "principal"],
-  wait: [],
-  switch: ["cases!", "default"],
-  foreach: ["steps!", "as", "concurrency"],
-  loop: ["steps!", "while", "until", "initial"],
-  parallel: ["need"],
-  workflow: ["with"],
-  fail: [],
-};
-const KINDS = Object.keys(KEYS) as Kind[];
-const MODIFIERS = ["id", "if", "retry", "timeout", "on_error", "undo"];
 
 /** The variables that steps bind, and the words that CEL keeps for itself. */
 const VARIABLES = ["inputs", "steps", "prompt", "principal", "now", "index", "previous", "error", "result"];

@@ -1,8 +1,9 @@
 /** A workflow's definition, and the ways to walk one. */
 import { z } from "zod";
 import type { Path } from "../core/json.ts";
-import { HANDLER, within } from "../core/position.ts";
+import { within } from "../core/position.ts";
 import { inputs } from "./inputs.ts";
+import { nestsOf, stepSegment } from "./nests.ts";
 import { type Step, steps } from "./steps.ts";
 import { jsonObject } from "./values.ts";
 
@@ -16,38 +17,6 @@ export const workflow = z.strictObject({
 });
 
 export type WorkflowConfig = z.output<typeof workflow>;
-
-export interface Nest {
-  steps: readonly Step[];
-  /** From the step that holds them, in the file. */
-  path: Path;
-  /** What they add to a position, beside the number of an item or a pass. */
-  segment?: string;
-}
-
-export const caseSegment = (label?: string): string =>
-  label === undefined ? "default" : `case ${encodeURIComponent(label)}`;
-export const branchSegment = (branch: string): string => `branch ${branch}`;
-export const stepSegment = ({ name }: Step): string => `step ${name}`;
-
-/** The lists of steps that a step holds. */
-export function nestsOf(step: Step): Nest[] {
-  const nests: Nest[] = [];
-  const add = (steps: Step[] | "continue" | undefined, segment: string | undefined, ...path: string[]): void => {
-    if (Array.isArray(steps)) nests.push({ steps, segment, path });
-  };
-  if ("steps" in step) add(step.steps, undefined, "steps");
-  if (step.kind === "switch") {
-    for (const [label, steps] of Object.entries(step.cases)) add(steps, caseSegment(label), "cases", label);
-    add(step.default, caseSegment(), "default");
-  }
-  if (step.kind === "parallel") {
-    for (const [branch, steps] of Object.entries(step.parallel)) add(steps, branchSegment(branch), "parallel", branch);
-  }
-  add(step.on_error, HANDLER, "on_error");
-  add(step.undo, "undo", "undo");
-  return nests;
-}
 
 /** Whether running other steps is what it does. */
 export function holdsSteps({ kind }: Step): boolean {

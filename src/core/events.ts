@@ -66,6 +66,8 @@ export interface RunStarted {
   conversation?: string;
   /** For a compensation: what `$trusted` matched in the run that it undoes. For a trigger: its `trusted` fields. */
   vouched?: string[];
+  /** Someone means to watch, so its models' text is streamed whether or not they are listening yet. */
+  streams?: boolean;
   /** The configuration as it stood, for the runtime to read back on resume. */
   frozen: unknown;
 }
@@ -258,4 +260,5 @@ export type HomeEvent =
   | { type: "trigger.fired" | "trigger.retried"; name: string; delivery: string; by: string }
   | { type: "server.stopped"; by: string }
   | { type: "config.trusted"; path: string; digest: string; by: string }
+  | { type: "workflow.saved"; name: string; path: string; digest: string; by: string }
   | { type: "config.locked"; path: string; digest: string; by: string };

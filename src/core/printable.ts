@@ -1,5 +1,5 @@
 /** Whatever can move the cursor, reorder text or hide in it. The plain space is the only blank left alone. */
-const UNSEEN = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+export const UNSEEN = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 
 /** What can command a terminal or reorder a line. Joiners stay, since scripts and emoji need them. */
 const UNSAFE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u{E0000}-\u{E007F}]/gu;

@@ -1,6 +1,6 @@
 import type { Limits } from "../config/schema.ts";
 import { CordonError } from "../core/errors.ts";
-import type { Spend, Usage } from "../core/run.ts";
+import type { Spend } from "../core/run.ts";
 
 export function limitReached(name: keyof Limits, value: number | string, detail = ""): CordonError {
   return new CordonError("limit", `The run reached limits.${name} (${value})${detail}.`);
@@ -29,8 +29,7 @@ export class Ledger {
     }
   }
 
-  usage(): Usage {
-    const { turns, tool_calls, tokens, cost_usd } = this.#spent;
-    return { turns, tool_calls, tokens, cost_usd: Math.max(0, Number(cost_usd.toFixed(9))) };
+  spent(): Spend {
+    return { ...this.#spent, cost_usd: Math.max(0, Number(this.#spent.cost_usd.toFixed(9))) };
   }
 }

@@ -120,7 +120,7 @@ export class Journal {
   note(event: Event): void {
     const recorded = Object.assign({}, event, { seq: this.history.seq + 1, time: Date.now() });
     this.history.apply(recorded);
-    const written = this.#lease.append(event, recorded.time, () => this.history.ledger.usage());
+    const written = this.#lease.append(event, recorded.time, () => this.history.ledger.spent());
     this.#written = written.then((hasNews) => {
       this.#hooks.committed(recorded);
       return hasNews ? this.#hooks.news() : undefined;

@@ -65,6 +65,11 @@ export class Provenance {
     return results.find((result) => mentions(result.value, String(value)))?.source;
   }
 
+  /** What came in at this position, if it is untrusted. */
+  untrustedAt(at: string): Json | undefined {
+    return this.#untrusted.find(({ source }) => source.at === at)?.value;
+  }
+
   /** The earliest first. */
   #runs(): Provenance[] {
     const runs: Provenance[] = [];

@@ -63,7 +63,7 @@ async function* capped(url: URL, body: AsyncIterable<Buffer>, maxBytes: number):
   }
 }
 
-async function collect(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+async function collect(chunks: AsyncIterable<Buffer>): Promise<Buffer<ArrayBuffer>> {
   const all: Buffer[] = [];
   for await (const chunk of chunks) all.push(chunk);
   return Buffer.concat(all);

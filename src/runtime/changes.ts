@@ -114,7 +114,7 @@ function select(changes: readonly Change[], paths: readonly string[] | undefined
 export interface Diff {
   changes: Change[];
   /** The patch of each file, with known secrets redacted. A binary file has no lines. */
-  files: { header: string[]; lines?: string[] }[];
+  files: { path: string; header: string[]; lines?: string[] }[];
   /** In plain words, what the view holds and the changes do not. */
   left_out: string[];
 }
@@ -122,7 +122,8 @@ export interface Diff {
 export async function diffOf({ store, redactor }: Home, run: string, options?: DiffOptions): Promise<Diff> {
   const { changes, leftOut, blobs } = await changesOf(store, run, options);
   const { filePatches } = await import("../workspace/patch.ts");
-  const files = [...filePatches(changes, blobs)].map(({ header, lines }) => ({
+  const files = [...filePatches(changes, blobs)].map(({ path, header, lines }) => ({
+    path,
     header,
     lines: lines?.map((line) => redactor.knownOnly(Buffer.from(line, "latin1").toString())),
   }));

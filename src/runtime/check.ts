@@ -3,8 +3,8 @@ import { CordonError } from "../core/errors.ts";
 import { toJson } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Tools } from "../gate/context.ts";
-import { inspect } from "../workflow/check/inspect.ts";
-import type { Entry, Report } from "../workflow/check/report.ts";
+import { failure, inspect } from "../workflow/check/inspect.ts";
+import type { Entry, Report, ReportedProblem } from "../workflow/check/report.ts";
 import { BESIDE_THE_PROMPT } from "../workflow/check/request.ts";
 import type { World } from "../workflow/check/world.ts";
 import type { Project } from "./project.ts";
@@ -33,6 +33,16 @@ export async function checkProject(
   return toJson(
     await inspect(names, { ...world, cast: castOf(project, world) }, marked, triggers),
   ) as unknown as Report;
+}
+
+/** The report on a configuration that did not load. Any other error is thrown again. */
+export function reportOfRefusal(error: unknown, untrusted: readonly string[] = []): Report {
+  if (!(error instanceof CordonError) || error.code !== "config") throw error;
+  const problems = error.message.split("\n").map((line): ReportedProblem => {
+    const [, where, message = line] = /^(.+?:\d+:\d+): (.*)$/.exec(line) ?? [];
+    return { severity: "error", kind: "config", where, message };
+  });
+  return failure(problems, untrusted);
 }
 
 async function triggersOf({ config }: Project, names: string[]): Promise<Pick<Entry, "name" | "request">[]> {

@@ -117,8 +117,8 @@ export class Driver {
       slots: new Slots(grants.limits.concurrency),
       lane: new Slots(1),
       textListener: (at) =>
-        this.#feed.isHeard(journal.run)
-          ? (text) => this.#feed.publish({ type: "text", run: journal.run, at, text })
+        journal.history.started.streams || this.#feed.isHeard(journal.run)
+          ? (text) => this.#feed.written(journal.run, at, text)
           : undefined,
     });
     this.#withdraw((wait) => wait.at === STOP_POSITION);

@@ -9,6 +9,8 @@ const ALL_RUNS = "*";
 export class Feed {
   readonly #listeners = new Map<string, Set<Listener>>();
   readonly #observers = new Set<Observer>();
+  /** By run and position: the text so far of each reply that is being streamed. */
+  readonly #drafts = new Map<string, Map<string, string>>();
 
   /** Returns the way to stop listening. */
   listen(listener: Listener, run: string = ALL_RUNS): () => void {
@@ -27,14 +29,31 @@ export class Feed {
 
   committed(run: string, event: Recorded): void {
     for (const observer of this.#observers) unfailing(() => observer(run, event));
-    if (this.isHeard(run)) this.publish({ ...event, run });
+    if (event.type === "model.result") this.#drafts.get(run)?.delete(event.at);
+    if (this.isHeard(run)) this.#publish({ ...event, run });
+  }
+
+  written(run: string, at: string, text: string): void {
+    const drafts = this.#drafts.get(run) ?? new Map<string, string>();
+    this.#drafts.set(run, drafts.set(at, (drafts.get(at) ?? "") + text));
+    this.#publish({ type: "text", run, at, text });
+  }
+
+  /** For a listener who comes in the middle of a reply. */
+  textSoFar(run: string): RunEvent[] {
+    return [...(this.#drafts.get(run) ?? [])].map(([at, text]) => ({ type: "text", run, at, text }));
+  }
+
+  /** This process no longer drives the run. */
+  putDown(run: string): void {
+    this.#drafts.delete(run);
   }
 
   isHeard(run: string): boolean {
     return this.#listeners.has(run) || this.#listeners.has(ALL_RUNS);
   }
 
-  publish(event: RunEvent): void {
+  #publish(event: RunEvent): void {
     for (const run of [event.run, ALL_RUNS]) {
       // A copy, so that a listener cannot alter the arguments of a call that has been judged.
       for (const listener of this.#listeners.get(run) ?? []) unfailing(() => listener(structuredClone(event)));

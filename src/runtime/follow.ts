@@ -23,7 +23,7 @@ export interface FollowOptions {
 /** The store is the source of a run's events. The feed adds a model's text, and says when to look again. */
 export function follow(runs: Runs, feed: Feed, run: string, options: FollowOptions): AsyncIterableIterator<RunEvent> {
   const { after = 0, until = "undriven", signal } = options;
-  const heard: RunEvent[] = [];
+  const heard = feed.textSoFar(run);
   let notify: (() => void) | undefined;
   // Listening starts now and not at the first `next()`, so that no text is missed in between.
   const stop = feed.listen((event) => {

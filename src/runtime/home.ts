@@ -146,7 +146,11 @@ export class Home {
     const driver = new Driver(lease, this.feed, this.#self, this.redactor);
     if (this.#isClosing) driver.interrupt("shutdown");
     // A driver that has lost its lease may outlast the start of the next.
-    const forget = (): unknown => this.#drivers.get(lease.id)?.driver === driver && this.#drivers.delete(lease.id);
+    const forget = (): void => {
+      if (this.#drivers.get(lease.id)?.driver !== driver) return;
+      this.#drivers.delete(lease.id);
+      this.feed.putDown(lease.id);
+    };
     const done = driver.drive(program, isNew, this.#heartbeat).finally(forget);
     this.#drivers.set(lease.id, { driver, done });
     return done;

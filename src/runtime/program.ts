@@ -25,7 +25,7 @@ import { openView, takeOverView } from "./staging.ts";
 
 /** What only Cordon itself can say of a run. `budgets` come on top of the configuration's. */
 export type Occasion = Partial<
-  Pick<Frozen, "chore" | "budgets"> & Pick<RunStarted, "via" | "trigger" | "sensitive" | "vouched">
+  Pick<Frozen, "chore" | "budgets"> & Pick<RunStarted, "via" | "streams" | "trigger" | "sensitive" | "vouched">
 >;
 
 export async function planRun(

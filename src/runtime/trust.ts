@@ -31,13 +31,25 @@ export function trust(home: Home, loaded: LoadedConfig): Promise<void> {
   return record(home, loaded.path as string, snapshot(loaded));
 }
 
+/** For a change that an operator has made through Cordon. The trust in all else stays as it was, or lapsed. */
+export async function retrust(
+  home: Home,
+  { path }: LoadedConfig,
+  file: string,
+  { from, to }: { from: string; to: string },
+  by: string,
+): Promise<void> {
+  const before = await home.store.trusted.get(path as string);
+  if (before?.[file] === from) await record(home, path as string, { ...before, [file]: to }, by);
+}
+
 /** They are trusted apart from the configuration, so that an edit to one of them costs only that one its standing. */
 export function trustGuides(home: Home, { root, guides }: Guides): Promise<void> {
   return record(home, root, Object.fromEntries(guides.flatMap((guide) => Object.entries(guide.snapshot))));
 }
 
-async function record(home: Home, path: string, files: Snapshot): Promise<void> {
-  await home.store.trusted.set(path, files, { type: "config.trusted", path, digest: digestOf(files), by: localUser() });
+async function record(home: Home, path: string, files: Snapshot, by = localUser()): Promise<void> {
+  await home.store.trusted.set(path, files, { type: "config.trusted", path, digest: digestOf(files), by });
 }
 
 /**

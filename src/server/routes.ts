@@ -1,11 +1,14 @@
 /** Every route that there is. The server answers nothing else. */
 import { ABOUT } from "./routes/about.ts";
 import { AUDIT } from "./routes/audit.ts";
+import { CONSOLE } from "./routes/console.ts";
 import { CREDENTIALS } from "./routes/credentials.ts";
 import { DEVICE } from "./routes/device.ts";
+import { EDITOR } from "./routes/editor.ts";
 import { HOME } from "./routes/home.ts";
 import { MEMORY } from "./routes/memory.ts";
 import { OUTCOMES } from "./routes/outcomes.ts";
+import { OVERVIEW } from "./routes/overview.ts";
 import { PROTOCOLS } from "./routes/protocols.ts";
 import { RUNS } from "./routes/runs.ts";
 import { SESSIONS } from "./routes/sessions.ts";
@@ -16,6 +19,7 @@ import { WAITS } from "./routes/waits.ts";
 export const ROUTES = {
   ...ABOUT,
   ...RUNS,
+  ...OVERVIEW,
   ...WAITS,
   ...OUTCOMES,
   ...HOME,
@@ -27,6 +31,8 @@ export const ROUTES = {
   ...DEVICE,
   ...PROTOCOLS,
   ...TRIGGERS,
+  ...EDITOR,
+  ...CONSOLE,
 };
 
 export type RouteKey = keyof typeof ROUTES;

@@ -42,6 +42,12 @@ export const paging = {
   cursor: z.string().max(100).optional().describe("The `next` of the page before."),
 };
 
+export const brief = flag.default(false).describe("With no outputs or arguments, which can be large.");
+
+export function inBrief({ args: _args, schema: _schema, destinations, ...wait }: Waiting): Waiting {
+  return { ...wait, destinations: destinations?.slice(0, 3) };
+}
+
 export interface Page<T> {
   items: T[];
   next: string | null;
@@ -107,7 +113,7 @@ export const event = z
 export const diff = z
   .object({
     changes: z.array(z.looseObject({ path: z.string() })),
-    files: z.array(z.object({ header: z.array(z.string()), lines: z.array(z.string()).optional() })),
+    files: z.array(z.object({ path: z.string(), header: z.array(z.string()), lines: z.array(z.string()).optional() })),
     left_out: z.array(z.string()),
   })
   .meta({ id: "Diff" }) as z.ZodType<Diff>;

@@ -6,6 +6,7 @@ import type { ServerConfig } from "../config/server.ts";
 import type { Caller } from "../core/caller.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Daemon } from "../runtime/daemon/daemon.ts";
+import { Bundle } from "./bundle.ts";
 import { Exchange } from "./exchange.ts";
 import { Metrics } from "./metrics.ts";
 import { openApi } from "./openapi.ts";
@@ -42,6 +43,7 @@ export class Site {
   readonly throttle = new Throttle();
   /** Attempts at the device grant, by address or principal. */
   readonly deviceAttempts = new Tally(10 * 60_000);
+  readonly bundle = new Bundle();
   readonly register: Register;
   readonly metrics: Metrics;
   /** Where it listens, once it does. */

@@ -50,6 +50,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX runs_due ON runs (wake_at) WHERE wake_at IS NOT NULL;
   CREATE INDEX runs_of_conversation ON runs (principal, conversation, number) WHERE conversation IS NOT NULL;
   CREATE INDEX runs_of_principal ON runs (principal, number);
+  CREATE INDEX runs_by_name ON runs (name, number);
+  CREATE INDEX runs_by_time ON runs (created_at);
   CREATE INDEX runs_by_status ON runs (status, number);
   CREATE INDEX runs_driven ON runs (id) WHERE driver IS NOT NULL;
 

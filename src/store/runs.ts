@@ -263,7 +263,7 @@ export class Runs {
   }
 
   async #view(sql: Sql, row: RunRow): Promise<Run> {
-    const { id, name, principal, status, end_seq, usage, created_at, erased_at, follows, conversation } = row;
+    const { id, name, principal, status, end_seq, usage: spent, created_at, erased_at, follows, conversation } = row;
     const run = await this.#unlessErased(sql, row);
     const ended = end_seq === null ? undefined : await run?.event<RunEnded>(sql, end_seq);
     const waiting = run ? await waitsOf(sql, run) : [];
@@ -275,11 +275,26 @@ export class Runs {
       ...(conversation && { conversation }),
       ...(ended?.held && { held: ended.held }),
     };
-    return { id, name, principal, status, output, error, waiting, usage: JSON.parse(usage), started_at, ...more };
+    return {
+      id,
+      name,
+      principal,
+      status,
+      output,
+      error,
+      waiting,
+      usage: usageOf(JSON.parse(spent)),
+      started_at,
+      ...more,
+    };
   }
 }
 
-function matching(wanted: RunFilter): { where: string; values: string[] } {
+function usageOf({ turns, tool_calls, tokens, cost_usd }: Usage): Usage {
+  return { turns, tool_calls, tokens, cost_usd };
+}
+
+export function matching(wanted: RunFilter): { where: string; values: string[] } {
   const columns = (["status", "name", "principal", "conversation"] as const).filter((key) => wanted[key] !== undefined);
   const where = columns.map((column) => `${column} = ?`).join(" AND ") || "TRUE";
   return { where, values: columns.map((key) => wanted[key] as string) };

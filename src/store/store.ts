@@ -21,6 +21,7 @@ import { Runs } from "./runs.ts";
 import { Sessions } from "./sessions.ts";
 import { openSqlite } from "./sqlite.ts";
 import { Tokens } from "./tokens.ts";
+import { type Periods, type Total, totalsOf } from "./totals.ts";
 import { Deliveries } from "./triggers/deliveries.ts";
 import { type Verification, verifyChains } from "./verify.ts";
 import { Waits } from "./waits.ts";
@@ -127,6 +128,10 @@ export class Store {
         .flatMap((row) => chain.open<HomeEvent>(this.#keys.homeKey, row))
         .filter(({ seq }) => seq > after),
     );
+  }
+
+  totals(periods: Periods): Promise<Total[]> {
+    return this.#database.read((sql) => totalsOf(sql, periods));
   }
 
   verify(): Promise<Verification> {

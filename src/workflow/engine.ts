@@ -1,14 +1,23 @@
 /** A workflow is plain async code over the gate. It keeps nothing of its own: on resume it runs again from the top. */
 import type { Cast } from "../agent/cast.ts";
 import type { SchemaCompiler } from "../config/json-schema.ts";
+import { stepSegment } from "../config/nests.ts";
 import type { Kind, Step } from "../config/steps.ts";
-import { stepSegment } from "../config/workflows.ts";
 import { flat, type Marked, UNMARKED } from "../core/marks.ts";
 import { within } from "../core/position.ts";
 import { limitReached } from "../gate/budget.ts";
 import type { Gate } from "../gate/gate.ts";
 import { HELD, NeedsHeld, test } from "./evaluate.ts";
-import { controlled, type Engine, type Frame, inside, type Observer, underControl } from "./frame.ts";
+import {
+  controlled,
+  type Engine,
+  type Frame,
+  inside,
+  type Observer,
+  StepError,
+  type StepState,
+  underControl,
+} from "./frame.ts";
 import { recovering, retrying, timed } from "./modifiers.ts";
 import { agent } from "./steps/agent.ts";
 import { ask } from "./steps/ask.ts";
@@ -80,16 +89,23 @@ export class Interpreter implements Engine {
   }
 
   async #step(outer: Frame, step: Step): Promise<Marked> {
+    this.observer?.reached?.(outer.at, "running");
     const condition = step.if === undefined ? undefined : await test(outer, "if", step.if);
     const frame = condition ? controlled(outer, condition.labels) : outer;
-    if (condition?.holds === false) return { value: null, marks: flat(frame.scope.labels) };
+    if (condition?.holds === false) {
+      this.observer?.reached?.(outer.at, "skipped");
+      return { value: null, marks: flat(frame.scope.labels) };
+    }
 
+    let state: StepState = "recovered";
     const perform = async (attempt: Frame): Promise<Marked> => {
       const result = underControl(attempt, await (KINDS[step.kind] as Runner<Kind>)(attempt, step));
       this.observer?.finished(attempt, step, result);
+      state = "done";
       return result;
     };
     const result = await recovering(frame, step, (a) => retrying(a, step, (b) => timed(b, step, perform)));
+    this.observer?.reached?.(outer.at, state);
     return step.on_error ? underControl(frame, result) : result;
   }
 
@@ -99,6 +115,8 @@ export class Interpreter implements Engine {
   }
 
   #passOver({ at, scope }: Frame, error: unknown): Marked {
+    const state = error instanceof NeedsHeld ? "skipped" : error instanceof StepError ? "failed" : "stopped";
+    this.observer?.reached?.(at, state);
     if (!(error instanceof NeedsHeld)) throw error;
     this.gate.warn(`The dry run skipped ${at}, which needs the result of an act.`);
     return { value: HELD, marks: flat(scope.labels) };

@@ -11,10 +11,15 @@ import { type Cut, cuttableScope, type Scope } from "../gate/context.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Names, Templates } from "./templates.ts";
 
-/** Hears how a run went, in order to retry or undo it. */
+/** A step is `recovered` when it failed, and its `on_error` stood in. */
+export type StepState = "running" | "done" | "skipped" | "recovered" | "failed" | "stopped";
+
+/** Hears how a run went, in order to draw, retry or undo it. */
 export interface Observer {
   /** A step did what it says, and not merely what its `on_error` says. */
   finished(frame: Frame, step: Step, result: Marked): void;
+  /** The step at this position has come to this state. */
+  reached?(at: string, state: StepState): void;
   /** One side of a choice did the job. */
   chose(choice: string): void;
   /** The loop at this position ran out of passes. */

@@ -9,6 +9,7 @@ import { bytesOf } from "./names.ts";
 type Leaf = Exclude<Entry, { kind: "directory" }>;
 
 export interface FilePatch {
+  path: string;
   header: string[];
   /** Hunks; or, for a binary file, nothing. */
   lines?: string[];
@@ -47,7 +48,7 @@ export function* filePatches(changes: readonly Change[], blobs: Blobs): Generato
         `rename from ${named(from)}`,
         `rename to ${named(path)}`,
       ];
-      yield { header, lines: [], binary: () => [] };
+      yield { path, header, lines: [], binary: () => [] };
     } else if (before && after && before.kind !== after.kind) {
       yield* [filePatch(path, before, undefined, blobs), filePatch(path, undefined, after, blobs)];
     } else if (!movedAway.has(path) && idOf(before) !== idOf(after)) yield filePatch(path, before, after, blobs);
@@ -76,12 +77,12 @@ function filePatch(path: string, before: Leaf | undefined, after: Leaf | undefin
     ...literal(now),
     ...literal(old),
   ];
-  if (old.equals(now)) return { header, lines: [], binary };
-  if (old.includes(0) || now.includes(0)) return { header, binary };
+  if (old.equals(now)) return { path, header, lines: [], binary };
+  if (old.includes(0) || now.includes(0)) return { path, header, binary };
   const side = (entry: Leaf | undefined, prefix: string): string =>
     entry ? named(prefix + path).replace(/^[^"].* .*/, "$&\t") : "/dev/null";
   header.push(`--- ${side(before, "a/")}`, `+++ ${side(after, "b/")}`);
-  return { header, lines: hunks(old.toString("latin1"), now.toString("latin1")), binary };
+  return { path, header, lines: hunks(old.toString("latin1"), now.toString("latin1")), binary };
 }
 
 function hunks(old: string, now: string): string[] {

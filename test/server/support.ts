@@ -21,7 +21,7 @@ const SCRIPTS = {
  * The built CLI's `serve`, on a free port, with an agent called `helper`. `config` goes into its configuration, and may
  * be a function of `{ model, mail }`. `scripts` are more replies; one that is a function is called with the request.
  */
-export async function served({ config = {}, scripts = {}, files = {}, env = {}, withMail = false, onCall } = {}) {
+export async function served({ config = {}, scripts = {}, files = {}, env = {}, withMail = false, ...mailbox } = {}) {
   const model = await modelServer(({ body }) => {
     const latest = body.messages.findLastIndex(({ role }) => role === "user");
     const said = textOf(body.messages[latest]);
@@ -29,7 +29,7 @@ export async function served({ config = {}, scripts = {}, files = {}, env = {}, 
     const reply = { ...SCRIPTS, ...scripts }[said.split(/\W/)[0]]?.[turn] ?? `Heard: ${said}`;
     return typeof reply === "function" ? reply(body) : reply;
   });
-  const mail = withMail ? await mailServer({ onCall }) : undefined;
+  const mail = withMail ? await mailServer(mailbox) : undefined;
   const base = {
     version: 1,
     models: { default: model.config },
@@ -65,7 +65,7 @@ export async function served({ config = {}, scripts = {}, files = {}, env = {}, 
     /** Starts the server, on the port that it had if it has run before. Sets `server` and `url`. */
     async boot(...args) {
       const port = URL.parse(scene.url ?? "")?.port || "0";
-      const server = made.start(["--config", "served.yaml", "serve", "--port", port, ...args]);
+      const server = made.start(["--config", "served.yaml", "serve", "--port", port, "--no-link", ...args]);
       await expect.poll(() => server.output.stdout || server.child.exitCode !== null).toBeTruthy();
       expect(server.output.stdout, server.output.stderr).toMatch(/\n$/);
       Object.assign(scene, { server, url: server.output.stdout.trim() });

@@ -1,9 +1,7 @@
-import { CordonError } from "../../core/errors.ts";
-import { checkProject } from "../../runtime/check.ts";
+import { checkProject, reportOfRefusal } from "../../runtime/check.ts";
 import type { Project } from "../../runtime/project.ts";
 import { trustOf } from "../../runtime/trust.ts";
-import { failure } from "../../workflow/check/inspect.ts";
-import type { Report, ReportedProblem } from "../../workflow/check/report.ts";
+import type { Report } from "../../workflow/check/report.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { showFlows, showProblem } from "../views/flows.ts";
@@ -62,11 +60,6 @@ async function examine(
     for (const model of Object.values(project.config.models)) await project.model(model);
     return { project, report: await checkProject(project, name, untrusted) };
   } catch (error) {
-    if (!(error instanceof CordonError) || error.code !== "config") throw error;
-    const problems = error.message.split("\n").map((line): ReportedProblem => {
-      const [, where, message = line] = /^(.+?:\d+:\d+): (.*)$/.exec(line) ?? [];
-      return { severity: "error", kind: "config", where, message };
-    });
-    return { report: failure(problems, untrusted) };
+    return { report: reportOfRefusal(error, untrusted) };
   }
 }

@@ -8,8 +8,14 @@ import { trustOf } from "../../runtime/trust.ts";
 import { serve as start } from "../../server/serve.ts";
 import type { Session } from "../session.ts";
 
-/** Prints where it listens on standard output, and logs to standard error. */
-export async function serve(session: Session, { port, model }: { port?: number; model?: string }): Promise<void> {
+interface ServeOptions {
+  port?: number;
+  model?: string;
+  link?: boolean;
+}
+
+/** Prints where it listens and a link to the console on standard output, and logs to standard error. */
+export async function serve(session: Session, { port, model, link }: ServeOptions): Promise<void> {
   const origin: Origin = { ...session.origin(), owner: "server" };
   const home = await session.home();
   // This is the one time that there may be someone to ask.
@@ -35,7 +41,11 @@ export async function serve(session: Session, { port, model }: { port?: number; 
   const { daemon, site, close } = await start({ home, origin, load, log, model });
   // A reload that fails is in the log.
   process.on("SIGHUP", () => daemon.reload(localUser()).catch(() => undefined));
-  session.terminal.print(site.listeningAt);
+  // The output of a server that others can reach is likely to end up in a log that others can read.
+  const isLinked = link && !site.url.startsWith("unix:") && (!site.config.url || process.stdout.isTTY);
+  const made = isLinked && (await session.call("POST /v1/sessions/link", {}));
+  const invitation = made ? [`Open the console, once and within five minutes: ${site.url}${made.path}`] : [];
+  session.terminal.print([site.listeningAt, ...invitation].join("\n"));
   if (!stop.signal.aborted) await once(stop.signal, "abort");
   await close(hurry.signal);
 }

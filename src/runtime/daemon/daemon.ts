@@ -154,9 +154,18 @@ export class Daemon {
     this.wake(id);
   }
 
-  /** A configuration that will not do changes nothing. Runs under way go on under the stricter of the two. */
-  reload(by: string): Promise<void> {
-    const reloading = this.#reloading.then(() => this.#reload(by));
+  /**
+   * A configuration that will not do changes nothing. Runs under way go on under the stricter of the two.
+   * `edit` changes its files first, while no other reload can run, and gives the way to change them back.
+   */
+  reload(by: string, edit?: () => Promise<() => Promise<void>>): Promise<void> {
+    const reloading = this.#reloading.then(async () => {
+      const revert = await edit?.();
+      await this.#reload(by).catch(async (error: unknown) => {
+        await revert?.();
+        throw error;
+      });
+    });
     this.#reloading = reloading.catch(() => undefined);
     return reloading;
   }

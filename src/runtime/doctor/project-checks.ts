@@ -1,15 +1,14 @@
 import { join } from "node:path";
-import { showTarget } from "../../config/mcp.ts";
 import { allSecrets } from "../../config/secret-refs.ts";
 import { showSecretRef } from "../../config/values.ts";
 import { newId } from "../../core/ids.ts";
 import { MIN_SECRET_LENGTH } from "../../secrets/forms.ts";
-import type { McpServer } from "../../tools/mcp/server.ts";
 import { type Staging, Workbench } from "../../workspace/shell/workbench.ts";
 import { realOrSame } from "../../workspace/tree.ts";
 import { View } from "../../workspace/view.ts";
 import { Cordon } from "../cordon.ts";
 import { broken, type Outcome, ok, type Probe, skipped, warning } from "./finding.ts";
+import { tryServer } from "./locks.ts";
 import { DOCTOR, type Patient } from "./patient.ts";
 
 const UNCONFIGURED: Probe[] = [{ run: () => skipped("Nothing in the configuration is used until it is mended.") }];
@@ -80,17 +79,4 @@ async function tryModel({ project, home }: Patient, name: string): Promise<Outco
 export function serverProbes({ project, isConfigured }: Patient): Probe[] {
   if (!isConfigured) return UNCONFIGURED;
   return project.toolbox.servers.map((server) => ({ name: server.name, run: () => tryServer(server) }));
-}
-
-async function tryServer(server: McpServer): Promise<Outcome> {
-  const { locked, config } = server;
-  if (!locked) return broken(`It is not locked as ${showTarget(config)}, so it was not tried. Run \`cordon lock\`.`);
-  const changes = (await server.differences()).flatMap(([, change]) => change ?? []);
-  if (changes.length > 0) return broken(changes.join("\n"));
-  const unlocked = [...(await server.live(Infinity)).keys()].filter((tool) => !Object.hasOwn(locked.tools, tool));
-  return unlocked.length > 0
-    ? warning(
-        `It matches the lock, but has more tools, which are not offered: ${unlocked.join(", ")}. See \`cordon lock\`.`,
-      )
-    : ok("It answers, and matches the lock.");
 }

@@ -1,6 +1,8 @@
 /** An ended run, as the run that retries or compensates it sees it. */
+
+import { nestsOf } from "../../config/nests.ts";
 import type { Step } from "../../config/steps.ts";
-import { nestsOf, type Visit, type WorkflowConfig, walk } from "../../config/workflows.ts";
+import { type Visit, type WorkflowConfig, walk } from "../../config/workflows.ts";
 import type { NewArtifact } from "../../core/artifact.ts";
 import { APPLY } from "../../core/change.ts";
 import { declare } from "../../core/declaration.ts";

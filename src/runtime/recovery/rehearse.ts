@@ -11,7 +11,7 @@ import type { Model } from "../../gate/model.ts";
 import { Rehearsal } from "../../gate/rehearsal.ts";
 import { linkOf } from "../../models/fallback.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
-import type { Frame } from "../../workflow/frame.ts";
+import type { Frame, StepState } from "../../workflow/frame.ts";
 import { codeOf, type Wiring } from "../code.ts";
 import type { Earlier } from "../conversations.ts";
 import { type Ending, endingOf } from "../ending.ts";
@@ -34,6 +34,8 @@ export interface Rehearsed {
   finished: Finished[];
   choices: string[];
   exhausted: string[];
+  /** By position: how far each step has come. */
+  states: Map<string, StepState>;
 }
 
 export async function rehearse(
@@ -54,6 +56,7 @@ export async function rehearse(
   });
 
   const heard: Pick<Rehearsed, "finished" | "choices" | "exhausted"> = { finished: [], choices: [], exhausted: [] };
+  const states: Rehearsed["states"] = new Map();
   const wiring: Wiring = {
     models: new Map(chains),
     view: openView(run, started),
@@ -62,11 +65,12 @@ export async function rehearse(
     earlier,
     observer: {
       finished: (frame, step, result) => isOwnStep(frame.at) && heard.finished.push({ frame, step, result }),
+      reached: (at, state) => states.set(at, state),
       chose: (choice) => heard.choices.push(choice),
       exhausted: (at) => heard.exhausted.push(at),
     },
   };
   const ending = await Promise.race([endingOf(code(gate, wiring), redactor), journal.scheduler.blocked()]);
   await journal.scheduler.drained();
-  return { run, history: journal.history, ending: ending ?? undefined, reached: journal.reached, ...heard };
+  return { run, history: journal.history, ending: ending ?? undefined, reached: journal.reached, states, ...heard };
 }

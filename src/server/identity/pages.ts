@@ -11,9 +11,16 @@ export const SIGN_IN_PATH = "/auth/sign-in";
 /** Room for a large JWT. */
 export const MAX_FORM_BYTES = 32 * 1024;
 
-const STYLE =
-  ":root{color-scheme:light dark}body{font:1rem/1.5 system-ui;max-width:32rem;margin:4rem auto;padding:0 1rem}" +
-  "input,button{font:inherit;padding:.4rem .8rem}code{font-size:1.5rem}";
+const STYLE = `
+  :root { color-scheme: light dark; --accent: light-dark(#0f6b62, #5fd0c0); --edge: light-dark(#8c918d, #6b7572) }
+  body { margin: 12vh 1rem; background: light-dark(#f6f6f3, #121514); font: 0.9375rem/1.5 Inter, system-ui, sans-serif }
+  main { max-width: 24rem; margin: auto; padding: 1.5rem; border-radius: 12px; background: light-dark(#fff, #1a1e1d) }
+  h1 { margin-top: 0; font-size: 1.375rem }
+  a { color: var(--accent) }
+  code { font-size: 1.5rem }
+  input, button { box-sizing: border-box; padding: 0.5rem 0.875rem; border: 1px solid var(--edge); border-radius: 6px }
+  input { display: block; width: 100%; margin: 0.25rem 0 0.75rem; background: none; font-size: 1rem }
+  button { border: 0; background: var(--accent); color: light-dark(#fff, #0b1f1c); font: inherit; cursor: pointer }`;
 
 export function formOf(body: Buffer): URLSearchParams {
   return new URLSearchParams(body.toString());
@@ -34,13 +41,14 @@ export function errorPage({ status, headers }: Response, detail: string): Respon
 
 export function signInPage(next: string, hasProvider: boolean, caller: Caller | undefined): Response {
   const already = html`<form method="post" action="/auth/sign-out">
-    <p>You are signed in as ${caller && whoIs(caller)}. <button>Sign out</button></p></form>`;
+    <p>You are signed in as ${caller && whoIs(caller)}.</p><p><button>Sign out</button></p></form>`;
   const provider = html`<p><a href="/auth/oidc?next=${encodeURIComponent(next)}">Sign in with single sign-on</a></p>`;
   return page(
     "Sign in to Cordon",
     html`${caller && already}${hasProvider && provider}
     <form method="post" action="${SIGN_IN_PATH}"><input type="hidden" name="next" value="${next}">
-    <label>Token <input type="password" name="token" autocomplete="off" required></label> <button>Sign in</button></form>`,
+    <label>Token <input type="password" name="token" autocomplete="off" required></label> <button>Sign in</button></form>
+    <p>An operator makes a token with <kbd>cordon token create</kbd>, or a link with <kbd>cordon session link</kbd>.</p>`,
   );
 }
 

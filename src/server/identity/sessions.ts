@@ -1,7 +1,9 @@
-import { CordonError } from "../../core/errors.ts";
+import { CordonError, codeOf } from "../../core/errors.ts";
 import type { Session } from "../../store/sessions.ts";
+import type { Open } from "../route.ts";
 import type { Site } from "../site.ts";
-import type { Shown } from "./identify.ts";
+import type { Proof, Shown } from "./identify.ts";
+import { redirect, SIGN_IN_PATH } from "./pages.ts";
 
 /** A secret works only in the way that it was given out: a link's is no cookie, and a cookie is no Bearer. */
 export async function shownBySession(secret: string, kind: Session["kind"], { daemon }: Site): Promise<Shown> {
@@ -33,4 +35,18 @@ export async function shownByLink(secret: string, { daemon }: Site): Promise<Sho
     );
   }
   return { ...(await daemon.project.identities.weigh(link.basis)), basis: link.basis, via: link.id };
+}
+
+/** For a page: who has asked for it, or else the way to sign in and come back. */
+export async function signInFirst({ request, identify }: Open): Promise<Proof | Response> {
+  const { pathname, search } = new URL(request.url);
+  return identify().catch((error: unknown) =>
+    isRefusal(error)
+      ? redirect(`${SIGN_IN_PATH}?next=${encodeURIComponent(pathname + search)}`)
+      : Promise.reject(error),
+  );
+}
+
+export function isRefusal(error: unknown): boolean {
+  return ["unauthenticated", "forbidden"].includes(codeOf(error) ?? "");
 }

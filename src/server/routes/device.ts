@@ -1,10 +1,9 @@
 /** The OAuth device grant (RFC 8628). A device gets a session that rests on the credential of whoever allows it. */
 import { hash, randomBytes, randomInt } from "node:crypto";
-import { CordonError, codeOf, messageOf } from "../../core/errors.ts";
+import { CordonError, messageOf } from "../../core/errors.ts";
 import type { DeviceRequest } from "../../store/sessions.ts";
-import type { Proof } from "../identity/identify.ts";
-import { codePage, confirmationPage, formOf, HTML, notice, redirect, SIGN_IN_PATH } from "../identity/pages.ts";
-import { openSession } from "../identity/sessions.ts";
+import { codePage, confirmationPage, formOf, HTML, notice } from "../identity/pages.ts";
+import { isRefusal, openSession, signInFirst } from "../identity/sessions.ts";
 import { originOf } from "../perimeter.ts";
 import { HttpError } from "../problem.ts";
 import { type Open, openRoute, PEOPLE, type Routes, servedRoute } from "../route.ts";
@@ -55,10 +54,6 @@ async function redeem(
   }
 }
 
-function isRefusal(error: unknown): boolean {
-  return ["unauthenticated", "forbidden"].includes(codeOf(error) ?? "");
-}
-
 export const DEVICE = {
   "POST /oauth/device": openRoute({
     id: "requestDeviceCode",
@@ -106,13 +101,10 @@ export const DEVICE = {
     roles: "anyone",
     output: HTML,
     maxBody,
-    async handle(_input, { request, site, home, identify }) {
-      const { pathname, search, searchParams } = new URL(request.url);
-      const proof: Proof | undefined = await identify().catch((error: unknown) =>
-        isRefusal(error) ? undefined : Promise.reject(error),
-      );
-      if (!proof) return redirect(`${SIGN_IN_PATH}?next=${encodeURIComponent(pathname + search)}`);
-      const typed = searchParams.get("user_code");
+    async handle(_input, context) {
+      const [{ request, site, home }, proof] = [context, await signInFirst(context)];
+      if (proof instanceof Response) return proof;
+      const typed = new URL(request.url).searchParams.get("user_code");
       if (!typed) return codePage();
       spend(proof.caller.principal, site);
       const asked = await home.store.sessions.devices.get(tidy(typed));

@@ -1,5 +1,6 @@
 /** Looking after the home and the server as a whole. */
 import { z } from "zod";
+import type { Finding } from "../../runtime/doctor/finding.ts";
 import type { GcReport } from "../../runtime/gc.ts";
 import type { Report } from "../../workflow/check/report.ts";
 import { EVERYONE, OPERATOR, type Routes, route, servedRoute } from "../route.ts";
@@ -42,6 +43,14 @@ export const HOME = {
     output: shape.described<Report>("As `cordon check --json` prints it."),
     handle: async ({ name, untrusted }, { daemon }) =>
       (await import("../../runtime/check.ts")).checkProject(daemon.project, name, untrusted),
+  }),
+
+  "GET /v1/locks": servedRoute({
+    id: "checkLocks",
+    summary: "Ask each MCP server, and read each skill, to see whether it is as it was locked",
+    roles: OPERATOR,
+    output: z.array(shape.described<Finding>("Its `name`, `status` and `detail`, as `cordon doctor --json` has them.")),
+    handle: async (_input, { daemon }) => (await import("../../runtime/doctor/locks.ts")).lockFindings(daemon.project),
   }),
 
   "POST /v1/gc": route({

@@ -29,6 +29,10 @@ async function woken(context: Context, id: string, seconds: number): Promise<Run
   return seconds === 0 && run.status === "waiting" ? { ...run, status: "running" } : run;
 }
 
+function inBrief(run: Run): Run {
+  return { ...run, output: null, held: undefined, waiting: run.waiting.map(shape.inBrief) };
+}
+
 const request = {
   name: z.string().describe("An agent or a workflow."),
   prompt: z.string().optional(),
@@ -41,6 +45,7 @@ const request = {
     .describe("What someone else wrote."),
   on_ask: z.enum(["wait", "deny"]).optional(),
   dry_run: z.boolean().optional(),
+  stream: z.boolean().optional().describe("Keeps a model's text for an event stream that is opened a moment later."),
   model: z.string().optional().describe("An entry of `models`. For operators."),
   include: z.array(z.string()).optional().describe("Git-ignored files to propose all the same. For operators."),
 };
@@ -55,7 +60,7 @@ export const RUNS = {
     headers: { "Idempotency-Key": "The same request with the same key gives the run that the first one began." },
     status: 201,
     output: shape.run,
-    async handle({ name, wait, attachments, on_ask, dry_run, ...options }, context) {
+    async handle({ name, wait, attachments, on_ask, dry_run, stream, ...options }, context) {
       const { caller, daemon, request } = context;
       const { model, include } = options;
       if ((model ?? include) !== undefined && caller.role !== "operator") {
@@ -65,14 +70,14 @@ export const RUNS = {
       if (model !== undefined && !Object.hasOwn(daemon.project.config.models, model)) {
         throw new CordonError("usage", "Over the API, `model` must be an entry of the server's `models`.");
       }
-      const id = await daemon.start(caller, name, {
+      const asked = {
         ...options,
         attachments: attachments?.map((file) => ({ ...file, content: Buffer.from(file.content, "base64") })),
         onAsk: on_ask,
         dryRun: dry_run,
         idempotencyKey: request.headers.get("idempotency-key") ?? undefined,
-      });
-      return watched(context, id, wait);
+      };
+      return watched(context, await daemon.start(caller, name, asked, { streams: stream }), wait);
     },
   }),
 
@@ -85,16 +90,17 @@ export const RUNS = {
       name: z.string().optional(),
       principal: z.string().optional(),
       conversation: z.string().optional(),
+      brief: shape.brief,
       ...shape.paging,
     },
     output: shape.page(shape.run),
-    async handle({ limit, cursor, principal: wanted, ...filter }, context) {
+    async handle({ limit, cursor, brief, principal: wanted, ...filter }, context) {
       const { caller, home } = context;
       const principal = confinedTo(caller) ?? wanted;
       if ((wanted ?? principal) !== principal) return { items: [], next: null };
       const before = cursor === undefined ? cursor : await runFor(context, cursor, true);
       const runs = await home.store.runs.list({ ...filter, principal, before, limit: limit + 1 });
-      const shown = runs.map((run) => shownRun(caller, run));
+      const shown = runs.map((run) => shownRun(caller, brief ? inBrief(run) : run));
       return shape.pageOf(shown, limit, ({ id }) => id);
     },
   }),

@@ -4,6 +4,7 @@ import { CordonError } from "../../core/errors.ts";
 import { toJson } from "../../core/json.ts";
 import type { Decision, Run } from "../../core/run.ts";
 import { requireSmall } from "../../runtime/answers.ts";
+import type { Briefing } from "../../runtime/briefing/briefing.ts";
 import { diffOf, isProposal, tidyPaths } from "../../runtime/changes.ts";
 import { confinedTo, mayDecide, maySee, shownWait } from "../../runtime/daemon/access.ts";
 import { openWait } from "../../runtime/decisions.ts";
@@ -32,9 +33,9 @@ export const WAITS = {
     id: "listWaits",
     summary: "List what waits for a person, in the newest runs first",
     roles: EVERYONE,
-    query: { kind: shape.kind.optional(), ...shape.paging },
+    query: { kind: shape.kind.optional(), brief: shape.brief, ...shape.paging },
     output: shape.page(pending),
-    async handle({ kind, limit, cursor }, context) {
+    async handle({ kind, brief, limit, cursor }, context) {
       const { caller, home } = context;
       const kinds = kind ? [kind] : (["approval", "question", "uncertain"] as const);
       if (cursor !== undefined && !/^\d+-\d+$/.test(cursor)) throw new CordonError("usage", "That is no cursor.");
@@ -49,7 +50,10 @@ export const WAITS = {
         after = read.at(-1)?.cursor;
       }
       const { items, next } = shape.pageOf(found, limit, (open) => open.cursor.join("-"));
-      return { items: items.map((open) => shown(context, open)), next };
+      return {
+        items: items.map((open) => shown(context, brief ? { ...open, wait: shape.inBrief(open.wait) } : open)),
+        next,
+      };
     },
   }),
 
@@ -70,6 +74,20 @@ export const WAITS = {
       const { run, wait } = await openWait(home, id);
       if (!isProposal(wait)) throw new CordonError("usage", `${id} is not about changes to the workspace.`);
       return diffOf(home, run.id);
+    },
+  }),
+
+  "GET /v1/approvals/:id/briefing": route({
+    id: "getBriefing",
+    summary: "Get what led to a call that waits, and the narrowest policy that would have spared the question",
+    roles: PEOPLE,
+    output: shape.described<Partial<Briefing>>("Empty for someone who is asked about a run that they cannot see."),
+    async handle({ id }, { caller, home }) {
+      const { run, at, wait } = await openWait(home, id);
+      if (wait.kind !== "approval") throw new CordonError("usage", `${id} is not an approval.`);
+      if (!maySee(caller, run.principal)) return {};
+      const briefing = await (await import("../../runtime/briefing/briefing.ts")).briefingOn(home, run.id, at, wait);
+      return caller.role === "user" ? { ...briefing, policy: undefined } : briefing;
     },
   }),
 

@@ -1,7 +1,8 @@
 /** How labels pass through each kind of step. Each entry mirrors its file in ../steps, for every run at once. */
 import { type Declares, requestLabels } from "../../config/inputs.ts";
+import { branchSegment, caseSegment } from "../../config/nests.ts";
 import type { Kind, Step } from "../../config/steps.ts";
-import { branchSegment, caseSegment, type WorkflowConfig } from "../../config/workflows.ts";
+import type { WorkflowConfig } from "../../config/workflows.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { join, labelled, NO_LABELS } from "../../core/labels.ts";
 import {

@@ -1,6 +1,7 @@
 /** The steps of the workflows that were checked, as a graph to draw. */
+
+import { nestsOf } from "../../config/nests.ts";
 import type { Step } from "../../config/steps.ts";
-import { nestsOf } from "../../config/workflows.ts";
 import { showPath } from "../../core/fields.ts";
 import type { Path } from "../../core/json.ts";
 import { NAMED_CHILD } from "../../tools/agent/named.ts";

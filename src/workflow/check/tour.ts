@@ -1,7 +1,8 @@
 /** Goes through all that a run may do, as ../engine.ts and ../modifiers.ts go through what it does, and notes each call. */
 import { labelsGiven } from "../../config/inputs.ts";
+import { stepSegment } from "../../config/nests.ts";
 import type { Step } from "../../config/steps.ts";
-import { holdsSteps, stepSegment } from "../../config/workflows.ts";
+import { holdsSteps } from "../../config/workflows.ts";
 import type { Path } from "../../core/json.ts";
 import { has, join, LABELS, type Labels, NO_LABELS } from "../../core/labels.ts";
 import { composite, flat, UNMARKED } from "../../core/marks.ts";

@@ -1,5 +1,5 @@
+import { branchSegment } from "../../config/nests.ts";
 import type { Step } from "../../config/steps.ts";
-import { branchSegment } from "../../config/workflows.ts";
 import { composite, type Marked, raised } from "../../core/marks.ts";
 import { choiceAt } from "../../core/position.ts";
 import { runBranches } from "../branches.ts";

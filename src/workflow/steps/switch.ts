@@ -1,5 +1,5 @@
+import { caseSegment } from "../../config/nests.ts";
 import type { Step } from "../../config/steps.ts";
-import { caseSegment } from "../../config/workflows.ts";
 import { flat, type Marked } from "../../core/marks.ts";
 import { evaluate, wrongType } from "../evaluate.ts";
 import { controlled, type Frame, inside } from "../frame.ts";

@@ -1,0 +1,167 @@
+import {
+  Background,
+  Controls,
+  type Edge,
+  MarkerType,
+  ReactFlow,
+  ReactFlowProvider,
+  useReactFlow,
+  useStore,
+  type XYPosition,
+} from "@xyflow/react";
+import "@xyflow/react/dist/base.css";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import type { Sketch, SketchedList } from "../../src/config/sketch.ts";
+import type { Kind } from "../../src/config/steps.ts";
+import type { Path } from "../../src/core/json.ts";
+import { type Drawn, EDGE_TYPES, type Mark, NODE_TYPES } from "./boxes.tsx";
+import "./canvas.css";
+import { type Box, layOut } from "./layout.ts";
+
+export type { Mark };
+
+/** The type under which a kind of step is dragged onto the canvas. */
+export const DRAGGED_KIND = "application/x-cordon-step";
+
+export interface Editing {
+  /** The id of a box. */
+  chosen: string | undefined;
+  choose(box: Box): void;
+  insert(kind: Kind, at: Path): void;
+  move(from: Path, to: Path): void;
+}
+
+interface CanvasProps {
+  outline: SketchedList;
+  marksOf(step: Sketch): Mark[];
+  /** Between the ids of boxes. */
+  untrusted?: readonly (readonly [from: string, to: string])[];
+  editing?: Editing;
+}
+
+/** How near to a slot something must be dropped. */
+const REACH = 140;
+const FIT = { maxZoom: 1, minZoom: 0.5, padding: { x: "48px", y: "20px" } } as const;
+
+export function Canvas(props: CanvasProps): ReactNode {
+  return (
+    <ReactFlowProvider>
+      <Flow {...props} />
+    </ReactFlowProvider>
+  );
+}
+
+function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): ReactNode {
+  const [{ boxes, links }, flow] = [useMemo(() => layOut(outline), [outline]), useReactFlow()];
+  const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
+  const [aim, setAim] = useState<Box & { kind: "slot" }>();
+
+  const isSteered = useRef(false);
+  const room = useStore(({ width, height }) => `${width} ${height}`);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes, until someone moves it.
+  useEffect(() => void (isSteered.current || flow.fitView(FIT)), [flow, room, boxes.length]);
+
+  const slotUnder = (event: MouseEvent | TouchEvent | React.DragEvent, moved?: string): typeof aim => {
+    const { clientX = 0, clientY = 0 } = ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
+    const { x, y } = flow.screenToFlowPosition({ x: clientX, y: clientY });
+    const distance = (box: Box): number => Math.hypot((box.x - x) / 2, box.y - y);
+    // A step cannot go inside itself.
+    const slots = boxes.flatMap((box) => (box.kind === "slot" && !box.id.startsWith(`before ${moved}.`) ? [box] : []));
+    return slots.filter((box) => distance(box) < REACH).sort((a, b) => distance(a) - distance(b))[0];
+  };
+
+  const nodes = boxes
+    .filter(({ kind }) => editing || kind !== "slot")
+    .map((box): Drawn => {
+      const { id, kind, x, y, width, height, depth } = box;
+      const isChosen = id === (aim?.id ?? editing?.chosen);
+      return {
+        ...{ id, width, height, type: kind, measured: { width, height } },
+        position: dragged?.id === id ? dragged.position : { x, y },
+        zIndex: dragged?.id === id ? 1000 : depth + (kind === "slot" ? 2 : 1),
+        draggable: editing !== undefined && kind === "step",
+        dragHandle: ".head",
+        style: { pointerEvents: kind === "lane" ? "none" : "all" },
+        data: {
+          box,
+          isChosen,
+          marks: kind === "step" ? marksOf(box.step) : [],
+          choose: editing && (() => editing.choose(box)),
+        },
+      };
+    });
+  const byId = new Map(boxes.map((box) => [box.id, box]));
+  const edges = [
+    ...links.map(
+      ([source, target]): Edge => ({
+        ...{
+          id: `${source} to ${target}`,
+          source,
+          target,
+          sourceHandle: "bottom",
+          targetHandle: "top",
+          type: "straight",
+        },
+        zIndex: byId.get(source)?.depth,
+      }),
+    ),
+    ...untrusted.flatMap(([source, target]) => {
+      const [from, to] = [byId.get(source), byId.get(target)];
+      return from && to ? [untrustedEdge(from, to, boxes)] : [];
+    }),
+  ];
+
+  return (
+    <ReactFlow<Drawn>
+      {...{ nodes, edges, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES, fitViewOptions: FIT }}
+      fitView
+      panOnScroll
+      onMove={(event) => {
+        isSteered.current ||= Boolean(event);
+      }}
+      minZoom={0.1}
+      zIndexMode="manual"
+      nodesFocusable={false}
+      edgesFocusable={false}
+      elementsSelectable={false}
+      nodeDragThreshold={4}
+      onNodeDrag={(event, { id, position }) => {
+        setDragged({ id, position });
+        setAim(slotUnder(event, id));
+      }}
+      onNodeDragStop={(event, { id, data: { box } }) => {
+        const slot = slotUnder(event, id);
+        if (slot && box.kind === "step") editing?.move(box.step.path, slot.path);
+        setDragged(undefined);
+        setAim(undefined);
+      }}
+      onDragOver={(event) => {
+        if (!editing || !event.dataTransfer.types.includes(DRAGGED_KIND)) return;
+        event.preventDefault();
+        setAim(slotUnder(event));
+      }}
+      onDragLeave={() => setAim(undefined)}
+      onDrop={(event) => {
+        const slot = slotUnder(event);
+        if (slot) editing?.insert(event.dataTransfer.getData(DRAGGED_KIND) as Kind, slot.path);
+        setAim(undefined);
+      }}
+    >
+      <Background gap={20} />
+      <Controls showInteractive={false} fitViewOptions={{ ...FIT, minZoom: 0.1 }} />
+    </ReactFlow>
+  );
+}
+
+function untrustedEdge(from: Box, to: Box, boxes: readonly Box[]): Edge {
+  const [top, bottom] = [Math.min(from.y, to.y), Math.max(from.y, to.y)];
+  const passed = boxes.filter(({ y, kind }) => kind !== "lane" && y >= top && y <= bottom);
+  return {
+    ...{ id: `${from.id} steers ${to.id}`, source: from.id, target: to.id, sourceHandle: "out", targetHandle: "in" },
+    type: "untrusted",
+    ariaLabel: `Untrusted data goes from ${from.id} to ${to.id}`,
+    markerEnd: { type: MarkerType.ArrowClosed, color: "#d5483a" },
+    zIndex: 900,
+    data: { clearOf: Math.max(...passed.map(({ x, width }) => x + width)) },
+  };
+}

@@ -1,0 +1,58 @@
+import type { ReactNode } from "react";
+import { KINDS } from "../../src/config/nests.ts";
+import type { Kind } from "../../src/config/steps.ts";
+import type { JsonObject } from "../../src/core/json.ts";
+import type { Palette } from "../../src/runtime/editor/palette.ts";
+import { DRAGGED_KIND } from "../canvas/canvas.tsx";
+import { ICONS } from "../canvas/kinds.ts";
+import { stepSchema } from "./fields.tsx";
+
+/** The kinds of step, to press or to drag onto the canvas. */
+export function Kinds({
+  palette,
+  isDisabled,
+  onChoose,
+}: {
+  palette: Palette;
+  isDisabled: boolean;
+  onChoose(kind: Kind): void;
+}): ReactNode {
+  return (
+    <fieldset className="kinds" aria-label="Add a step" disabled={isDisabled}>
+      {KINDS.map((kind) => {
+        const Icon = ICONS[kind];
+        return (
+          <button
+            type="button"
+            key={kind}
+            title={String(stepSchema(palette, kind).description)}
+            draggable
+            onDragStart={({ dataTransfer }) => dataTransfer.setData(DRAGGED_KIND, kind)}
+            onClick={() => onChoose(kind)}
+          >
+            <Icon size={15} /> {kind}
+          </button>
+        );
+      })}
+    </fieldset>
+  );
+}
+
+export function blankStep(kind: Kind, { tools, agents, workflows }: Palette, text: string): JsonObject {
+  const blanks: Record<Kind, JsonObject> = {
+    tool: { tool: tools[0]?.name ?? "" },
+    agent: { agent: agents[0]?.name ?? { instructions: "" }, prompt: "" },
+    value: { value: "" },
+    ask: { ask: "" },
+    wait: { wait: "1m" },
+    switch: { switch: "", cases: {}, default: [] },
+    foreach: { foreach: "", steps: [] },
+    loop: { loop: 3, steps: [] },
+    parallel: { parallel: { a: [], b: [] } },
+    workflow: { workflow: workflows[0]?.name ?? "" },
+    fail: { fail: "" },
+  };
+  let number = 1;
+  while (text.includes(`${kind}${number}`)) number++;
+  return { id: `${kind}${number}`, ...blanks[kind] };
+}

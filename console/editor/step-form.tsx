@@ -1,0 +1,157 @@
+import { ArrowDown, ArrowUp, Trash2, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { KEYS, KINDS, MODIFIERS } from "../../src/config/nests.ts";
+import type { Kind } from "../../src/config/steps.ts";
+import { anyCovers } from "../../src/core/fields.ts";
+import { isObject, type JsonObject, type Path } from "../../src/core/json.ts";
+import { shorten } from "../../src/core/printable.ts";
+import type { Callee } from "../../src/runtime/editor/palette.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Exact } from "../parts/exact.tsx";
+import { propertiesOf } from "../parts/schema-form.tsx";
+import { move, remove, set, valueAt } from "./edits.ts";
+import { Adder, type FormProps, Setting, stepSchema } from "./fields.tsx";
+
+type StepProps = FormProps & { path: Path };
+
+/** These hold steps, which are put there on the canvas. */
+const LISTS = ["steps", "default", "on_error", "undo"];
+const EXPRESSIONS = ["if", "while", "until", "foreach"];
+
+export function StepForm({ choose, ...props }: StepProps & { choose(path?: Path): void }): ReactNode {
+  const { palette, workflow, path, apply } = props;
+  const given = valueAt(workflow, path);
+  const step = isObject(given) ? given : {};
+  const kind = KINDS.find((each) => each in step);
+  const callees = { tool: palette.tools, agent: palette.agents, workflow: palette.workflows }[kind as string];
+  const [index, siblings] = [path.at(-1) as number, [valueAt(workflow, path.slice(0, -1))].flat().length];
+  const shift = (by: 1 | -1): void => {
+    apply(move(path, path.with(-1, by > 0 ? index + 2 : index - 1)));
+    choose(path.with(-1, index + by));
+  };
+
+  const field = (listed: string): ReactNode => {
+    const [key, required] = [listed.replace("!", ""), listed.endsWith("!")];
+    const [schema, at] = [stepSchema(palette, key), [...path, key]];
+    if (key === "cases" || key === "parallel")
+      return <Lists key={key} {...props} path={at} what={key === "cases" ? "case" : "branch"} />;
+    if (LISTS.includes(key)) return !required && <Optional key={key} {...props} path={at} />;
+    if (key === "with")
+      return (
+        <Arguments key={key} {...props} path={at} callee={callees?.find(({ name }) => name === step[kind as Kind])} />
+      );
+    const choices = key === kind &&
+      callees &&
+      typeof step[key] === "string" && { enum: callees.map(({ name }) => name) };
+    const asText = EXPRESSIONS.includes(key) && { type: "string" };
+    return <Setting key={key} {...props} path={at} required={required} schema={{ ...schema, ...choices, ...asText }} />;
+  };
+
+  return (
+    <>
+      <div className="row">
+        <h2 className="grow">{kind ? `The ${kind} step` : "A step of no kind"}</h2>
+        <button type="button" className="icon" aria-label="Move it up" disabled={index === 0} onClick={() => shift(-1)}>
+          <ArrowUp size={16} />
+        </button>
+        <button
+          type="button"
+          className="icon"
+          aria-label="Move it down"
+          disabled={index === siblings - 1}
+          onClick={() => shift(1)}
+        >
+          <ArrowDown size={16} />
+        </button>
+        <button
+          type="button"
+          className="icon"
+          aria-label="Delete it"
+          onClick={() => {
+            apply(remove(path));
+            choose();
+          }}
+        >
+          <Trash2 size={16} />
+        </button>
+      </div>
+      {kind && ["id", `${kind}!`, ...KEYS[kind]].map(field)}
+      <details open={MODIFIERS.slice(1).some((key) => key in step) || undefined}>
+        <summary>Conditions and failures</summary>
+        <div className="stack">{MODIFIERS.slice(1).map(field)}</div>
+      </details>
+    </>
+  );
+}
+
+function Arguments({ callee, ...props }: StepProps & { callee: Callee | undefined }): ReactNode {
+  const { path, workflow } = props;
+  const [given, declared] = [valueAt(workflow, path), propertiesOf(callee?.input ?? {})];
+  const strays = Object.keys(isObject(given) ? given : {}).filter((key) => !declared.some(([name]) => name === key));
+  const { declaration, description } = callee ?? {};
+  if (declared.length === 0) return <Setting {...props} schema={stepSchema(props.palette, "with")} />;
+  const tagOf = (name: string): ReactNode =>
+    declaration &&
+    ["act", "fetch"].includes(declaration.effect) &&
+    !anyCovers(declaration.content, [name]) && <Badge tone="ask">destination</Badge>;
+  return (
+    <fieldset className="stack">
+      <legend>with</legend>
+      {description && (
+        <small>
+          <Exact lines text={shorten(description, 300)} />
+        </small>
+      )}
+      {[...declared, ...strays.map((name): [string, JsonObject, boolean] => [name, {}, false])].map(
+        ([name, schema, required]) => (
+          <Setting key={name} {...props} path={[...path, name]} schema={schema} required={required} tag={tagOf(name)} />
+        ),
+      )}
+    </fieldset>
+  );
+}
+
+function Lists({ workflow, path, apply, what }: StepProps & { what: string }): ReactNode {
+  const given = valueAt(workflow, path);
+  const names = Object.keys(isObject(given) ? given : {});
+  return (
+    <fieldset className="stack tight">
+      <legend>{path.at(-1)}</legend>
+      <div className="row">
+        {names.map((name) => (
+          <span key={name} className="chip">
+            <Exact text={name} />
+            <button
+              type="button"
+              className="icon"
+              aria-label={`Remove the ${what} ${name}`}
+              onClick={() => apply(set([...path, name], undefined))}
+            >
+              <X size={14} />
+            </button>
+          </span>
+        ))}
+      </div>
+      <Adder what={what} onAdd={(name) => names.includes(name) || apply(set([...path, name], []))} />
+    </fieldset>
+  );
+}
+
+function Optional({ palette, workflow, path, apply }: StepProps): ReactNode {
+  const [key, value] = [String(path.at(-1)), valueAt(workflow, path)];
+  const { description } = stepSchema(palette, key);
+  return (
+    <label className="field">
+      {key}
+      <select
+        value={typeof value === "object" ? "steps" : String(value ?? "")}
+        onChange={({ target }) => apply(set(path, target.value === "steps" ? [] : target.value || undefined))}
+      >
+        <option value="">None</option>
+        {key === "on_error" && <option>continue</option>}
+        <option value="steps">Steps, on the canvas</option>
+      </select>
+      {description && <small>{String(description)}</small>}
+    </label>
+  );
+}

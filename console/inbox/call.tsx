@@ -1,0 +1,110 @@
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { showPath } from "../../src/core/fields.ts";
+import { asText, type Json, leavesOf } from "../../src/core/json.ts";
+import type { Source } from "../../src/core/labels.ts";
+import type { Waiting } from "../../src/core/run.ts";
+import type { Briefing } from "../../src/runtime/briefing/briefing.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Exact } from "../parts/exact.tsx";
+
+/** The exact call, destinations first. Nothing in it is shortened or hidden. */
+export function Call({ wait, excerpts = {} }: { wait: Waiting } & Partial<Pick<Briefing, "excerpts">>): ReactNode {
+  const { args = {}, destinations = [] } = wait;
+  const named = new Set(destinations.map(({ path }) => path));
+  const leaves = leavesOf(args).filter(({ path }) => path.length > 0);
+  // Two paths can be written alike, as `a.b` and a key with a dot in it are, and then both are shown.
+  const isAmbiguous = new Set(leaves.map(({ path }) => showPath(path))).size < leaves.length;
+  const rest = leaves.filter(({ path }) => isAmbiguous || !named.has(showPath(path)));
+  return (
+    <>
+      {destinations.length > 0 && (
+        <section>
+          <h3>Where it goes</h3>
+          <dl className="arguments">
+            {destinations.map(({ path, value, seen_in }) => (
+              <Argument key={`${path} ${asText(value)}`} name={path} value={value} isDestination isPlanted={!!seen_in}>
+                {seen_in && (
+                  <Origin source={seen_in} excerpt={Object.hasOwn(excerpts, path) ? excerpts[path] : undefined} />
+                )}
+              </Argument>
+            ))}
+          </dl>
+        </section>
+      )}
+      {rest.length > 0 && (
+        <section>
+          <h3>{wait.destinations ? "What it carries" : "The call"}</h3>
+          <dl className="arguments">
+            {rest.map(({ path, value }) => (
+              <Argument key={JSON.stringify(path)} name={showPath(path)} value={value} />
+            ))}
+          </dl>
+        </section>
+      )}
+      {leaves.length === 0 && <p>The call has no arguments.</p>}
+    </>
+  );
+}
+
+interface ArgumentProps {
+  name: string;
+  value: Json;
+  isDestination?: boolean;
+  isPlanted?: boolean;
+  children?: ReactNode;
+}
+
+function Argument({ name, value, isDestination, isPlanted, children }: ArgumentProps): ReactNode {
+  const text = asText(value);
+  // Quotes show what a space at either end, or no text at all, would not.
+  const shown =
+    typeof value === "string" && (text === "" || (isDestination && text !== text.trim())) ? `"${text}"` : text;
+  return (
+    <div className={isPlanted ? "planted" : undefined}>
+      <dt>
+        <Exact text={name} />
+      </dt>
+      <dd>
+        <span className={isDestination ? "destination" : undefined}>
+          <Exact text={shown} lines={!isDestination} />
+        </span>{" "}
+        {isDestination && /[^\0-~]/.test(text) && <Badge tone="ask">not all ASCII</Badge>}
+        {children}
+      </dd>
+    </div>
+  );
+}
+
+function Origin({ source, excerpt }: { source: Source; excerpt?: Briefing["excerpts"][string] }): ReactNode {
+  return (
+    <figure>
+      <figcaption>
+        <TriangleAlert size={15} />
+        <span>
+          This appears in untrusted text from <SourceName {...source} />
+        </span>
+      </figcaption>
+      {excerpt && (
+        <blockquote>
+          <Exact lines text={excerpt[0]} />
+          <strong>
+            <Exact text={excerpt[1]} />
+          </strong>
+          <Exact lines text={excerpt[2]} />
+        </blockquote>
+      )}
+    </figure>
+  );
+}
+
+export function SourceName({ at, what }: Source): ReactNode {
+  return (
+    <>
+      <strong>
+        <Exact text={what} />
+      </strong>{" "}
+      {!what.startsWith("the ") && <Exact text={`(${at.replace(/^(run_\w{8})\w*\//, "$1, ")})`} />}
+    </>
+  );
+}

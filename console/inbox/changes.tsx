@@ -1,0 +1,120 @@
+import { ChevronDown, ChevronRight } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { type Change, type Entry, notable } from "../../src/core/change.ts";
+import type { Diff } from "../../src/runtime/changes.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Exact } from "../parts/exact.tsx";
+import { counted } from "../parts/format.tsx";
+import { SplitDiff } from "../parts/split-diff.tsx";
+import { Notice } from "../parts/states.tsx";
+import "./inbox.css";
+
+interface Choice {
+  /** The paths that are not to be applied. */
+  left: ReadonlySet<string>;
+  setLeft(left: ReadonlySet<string>): void;
+}
+
+/** More than these begin folded. */
+const OPEN_AT_FIRST = 20;
+
+export function choicesIn(changes: readonly Change[]): string[] {
+  return notable(changes).map(({ path }) => path);
+}
+
+export function Changes({ diff, choice }: { diff: Diff; choice?: Choice }): ReactNode {
+  const changes = notable(diff.changes);
+  const patches = Map.groupBy(diff.files, ({ path }) => path);
+  // To choose a path is to choose all that is below it, so the two are taken or left together.
+  const toggle = ({ left, setLeft }: Choice, path: string): void => {
+    const isKin = (other: string): boolean => `${other}/`.startsWith(`${path}/`) || path.startsWith(`${other}/`);
+    const kin = changes.map((change) => change.path).filter(isKin);
+    setLeft(new Set(left.has(path) ? [...left].filter((each) => !kin.includes(each)) : [...left, ...kin]));
+  };
+  return (
+    <section className="stack">
+      <div className="row">
+        <h3 className="grow">{counted(changes.length, "change")}</h3>
+        {choice && changes.length > 1 && (
+          <button type="button" onClick={() => choice.setLeft(new Set(choice.left.size > 0 ? [] : choicesIn(changes)))}>
+            {choice.left.size > 0 ? "Choose all" : "Choose none"}
+          </button>
+        )}
+      </div>
+      {changes.map((change, i) => (
+        <File
+          key={change.path}
+          change={change}
+          patches={patches.get(change.path) ?? []}
+          isOpenAtFirst={i < OPEN_AT_FIRST}
+        >
+          {choice && (
+            <input
+              type="checkbox"
+              checked={!choice.left.has(change.path)}
+              onChange={() => toggle(choice, change.path)}
+            />
+          )}
+        </File>
+      ))}
+      {diff.left_out.map((line) => (
+        <Notice key={line} tone="plain">
+          <Exact text={line} />
+        </Notice>
+      ))}
+    </section>
+  );
+}
+
+interface FileProps {
+  change: Change;
+  patches: Diff["files"];
+  isOpenAtFirst: boolean;
+  children: ReactNode;
+}
+
+function File({ change, patches, isOpenAtFirst, children }: FileProps): ReactNode {
+  const [{ path, before, after, conflict, caution }, [isOpen, setOpen]] = [change, useState(isOpenAtFirst)];
+  const [was, is] = [natureOf(before), natureOf(after)];
+  const Name = children ? "label" : "span";
+  return (
+    <div className="file">
+      <div className="row">
+        <Name className="grow">
+          {children} <Exact text={path} />
+        </Name>
+        {conflict && <Badge tone="bad">also changed in the workspace</Badge>}
+        {is !== was && is && is !== "file" && <Badge tone="ask">{is}</Badge>}
+        <Badge tone={!before ? "good" : after ? "busy" : "bad"}>
+          {!before ? "added" : after ? "changed" : "deleted"}
+        </Badge>
+        <button
+          type="button"
+          className="icon"
+          aria-label="Show its lines"
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        >
+          {isOpen ? <ChevronDown size={16} /> : <ChevronRight size={16} />}
+        </button>
+      </div>
+      {caution && <Notice tone="ask">Look closely: this {caution}.</Notice>}
+      {isOpen &&
+        patches.map(({ header, lines }) => (
+          <div key={header.join()}>
+            {lines?.length ? (
+              <SplitDiff hunks={lines} />
+            ) : (
+              <p>
+                <Exact text={lines ? header.slice(1).join("; ") : "A binary file. Its content cannot be shown."} />
+              </p>
+            )}
+          </div>
+        ))}
+    </div>
+  );
+}
+
+function natureOf(entry: Entry | undefined): string | undefined {
+  return entry?.kind === "file" && entry.mode & 0o111 ? "executable" : entry?.kind;
+}

@@ -1,0 +1,69 @@
+import { type ReactNode, useMemo, useState } from "react";
+import { Exact } from "./exact.tsx";
+import { counted } from "./format.tsx";
+
+type Side = { number: number; text: string; isChanged: boolean };
+type Line = { old?: Side; now?: Side; note?: string };
+
+const AT_ONCE = 400;
+
+/** The hunks of a unified diff, with the old text on the left and the new on the right. */
+export function SplitDiff({ hunks }: { hunks: readonly string[] }): ReactNode {
+  const [lines, [shown, setShown]] = [useMemo(() => paired(hunks), [hunks]), useState(AT_ONCE)];
+  return (
+    <div className="diff">
+      {lines.slice(0, shown).map(({ old, now, note }, i) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a line has no state, and never moves.
+        <div key={i} className={note ? "gap" : undefined}>
+          {note ?? (
+            <>
+              <Half side={old} tag="del" />
+              <Half side={now} tag="ins" />
+            </>
+          )}
+        </div>
+      ))}
+      {lines.length > shown && (
+        <button type="button" onClick={() => setShown(shown * 4)}>
+          Show more: {counted(lines.length - shown, "line")} not shown
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Half({ side, tag }: { side: Side | undefined; tag: "del" | "ins" }): ReactNode {
+  if (!side) return <span className="half none" />;
+  const Tag = side.isChanged ? tag : "span";
+  return (
+    <Tag className={`half ${tag}`}>
+      <span className="number">{side.number}</span>
+      <Exact lines text={side.text} />
+    </Tag>
+  );
+}
+
+function paired(hunks: readonly string[]): Line[] {
+  const lines: Line[] = [];
+  // `unpaired` is the first removed line that has no added one beside it yet.
+  let [old, now, unpaired] = [0, 0, 0];
+  for (const line of hunks) {
+    const [mark, text] = [line[0], line.slice(1)];
+    if (mark === "-") lines.push({ old: { number: old++, text, isChanged: true } });
+    else if (mark === "+") {
+      lines[unpaired] = { ...lines[unpaired], now: { number: now++, text, isChanged: true } };
+      unpaired++;
+    } else if (mark === "\\") {
+      unpaired = lines.push({ note: "No line break at the end" });
+    } else if (mark === "@") {
+      [old = 0, now = 0] = Array.from(line.matchAll(/[-+](\d+)/g), ([, start]) => Number(start));
+      unpaired = Math.max(old, now) > 1 ? lines.push({ note: "⋯" }) : lines.length;
+    } else {
+      unpaired = lines.push({
+        old: { number: old++, text, isChanged: false },
+        now: { number: now++, text, isChanged: false },
+      });
+    }
+  }
+  return lines;
+}

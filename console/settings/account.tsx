@@ -1,0 +1,64 @@
+import { type ReactNode, useState } from "react";
+import { api, useMe, useRead } from "../api.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Confirmed } from "../parts/dialog.tsx";
+import { Exact } from "../parts/exact.tsx";
+import { When } from "../parts/format.tsx";
+import { Loaded } from "../parts/states.tsx";
+import { Table } from "../parts/table.tsx";
+import { chooseTheme, chosenTheme, THEMES } from "../shell/theme.ts";
+import { Section } from "./section.tsx";
+
+export function Account(): ReactNode {
+  const [me, [theme, setTheme]] = [useMe(), useState(chosenTheme)];
+  const signOut = (
+    <form method="post" action="/auth/sign-out">
+      <button type="submit">Sign out</button>
+    </form>
+  );
+  const themes = (
+    <fieldset className="segments" aria-label="Theme">
+      {THEMES.map((each) => (
+        <button type="button" key={each} aria-pressed={each === theme} onClick={() => setTheme(chooseTheme(each))}>
+          {each}
+        </button>
+      ))}
+    </fieldset>
+  );
+  const confirmDevice = (
+    <a className="button" href="/device">
+      Sign a device in
+    </a>
+  );
+  return (
+    <>
+      <Section title="You" about={<Exact text={`${me.principal}, with the role ${me.role}`} />} action={signOut} />
+      <Section title="Appearance" action={themes} />
+      <Section title="Sign-ins" about="Browsers, and terminals that have run cordon login." action={confirmDevice}>
+        <Loaded query={useRead("GET /v1/sessions", {}, { live: true })}>
+          {(sessions) => (
+            <Table
+              rows={sessions}
+              keyOf={({ id }) => id}
+              columns={{
+                Principal: ({ principal }) => <Exact text={principal} />,
+                Kind: ({ id, kind }) => (id === me.via ? <Badge tone="good">this browser</Badge> : kind),
+                Began: ({ created_at }) => <When time={created_at} />,
+                Ends: ({ expires_at }) => <When time={expires_at} />,
+                Actions: ({ id }) => (
+                  <Confirmed
+                    verb="End"
+                    title="End this sign-in?"
+                    act={() => api.call("DELETE /v1/sessions/:id", { id })}
+                  >
+                    It loses its access at once, and so does every device that was signed in from it.
+                  </Confirmed>
+                ),
+              }}
+            />
+          )}
+        </Loaded>
+      </Section>
+    </>
+  );
+}

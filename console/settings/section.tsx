@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+
+export function Section({
+  title,
+  about,
+  action,
+  children,
+}: {
+  title: string;
+  about?: ReactNode;
+  action?: ReactNode;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <section className="card stack">
+      <header className="row">
+        <div className="grow">
+          <h2>{title}</h2>
+          {about && <small>{about}</small>}
+        </div>
+        {action}
+      </header>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,51 @@
+import { lazy, type ReactNode, Suspense } from "react";
+import { Route, Switch, useLocation } from "wouter";
+import { Me, useRead } from "../api.ts";
+import { Inbox } from "../inbox/inbox.tsx";
+import { Empty, Loaded, Loading } from "../parts/states.tsx";
+import { Banners } from "./banners.tsx";
+import { Boundary } from "./boundary.tsx";
+import { Navigation } from "./navigation.tsx";
+import "./shell.css";
+
+const Runs = lazy(() => import("../runs/runs.tsx"));
+const Run = lazy(() => import("../runs/run.tsx"));
+const Catalog = lazy(() => import("../launch/catalog.tsx"));
+const Entry = lazy(() => import("../launch/entry.tsx"));
+const Workflows = lazy(() => import("../editor/workflows.tsx"));
+const Editor = lazy(() => import("../editor/editor.tsx"));
+const Settings = lazy(() => import("../settings/settings.tsx"));
+
+export function App(): ReactNode {
+  const [path] = useLocation();
+  return (
+    <Loaded query={useRead("GET /v1/me", {})}>
+      {(me) => (
+        <Me value={me}>
+          <a className="skip" href="#main">
+            Skip to the content
+          </a>
+          <Navigation />
+          <main id="main">
+            <Banners />
+            <Boundary key={path.replace(/^\/approvals.*/, "/")}>
+              <Suspense fallback={<Loading />}>
+                <Switch>
+                  <Route path={/^\/(?:approvals\/(?<id>[^/]+))?$/}>{({ id }) => <Inbox chosen={id} />}</Route>
+                  <Route path="/runs" component={Runs} />
+                  <Route path="/runs/:id">{({ id }) => <Run id={id} />}</Route>
+                  <Route path="/launch" component={Catalog} />
+                  <Route path="/launch/:name">{({ name }) => <Entry name={name} />}</Route>
+                  <Route path="/editor" component={Workflows} />
+                  <Route path="/editor/:name">{({ name }) => <Editor name={name} />}</Route>
+                  <Route path="/settings" component={Settings} />
+                  <Empty title="There is no such page" />
+                </Switch>
+              </Suspense>
+            </Boundary>
+          </main>
+        </Me>
+      )}
+    </Loaded>
+  );
+}
