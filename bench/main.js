@@ -10,6 +10,7 @@ const BENCHMARKS = {
   memory: "./memory/main.js",
   context: "./context/main.js",
   serve: "./serve/main.js",
+  console: "./console/main.js",
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

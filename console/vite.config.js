@@ -14,6 +14,11 @@ export default defineConfig({
     modulePreload: { polyfill: false },
     chunkSizeWarningLimit: 1000,
     reportCompressedSize: false,
-    rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
+    rolldownOptions: {
+      // Some of the files that it shares with the server also have functions for Node, which it does not use.
+      external: /^node:/,
+      treeshake: { moduleSideEffects: [{ external: true, sideEffects: false }] },
+      checks: { moduleLevelDirective: false, pluginTimings: false },
+    },
   },
 });

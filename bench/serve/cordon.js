@@ -9,8 +9,8 @@ import { fileURLToPath } from "node:url";
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const CLI = here("../../dist/cli.js");
 
-/** Gives `work` a new `cordon serve`, with a home of its own. */
-export async function withServer(modelUrl, work) {
+/** Gives `work` a new `cordon serve`, with a home of its own and `more` in its configuration. */
+export async function withServer(modelUrl, work, more = {}) {
   // The system's temporary directory is often in memory, where an fsync costs nothing.
   mkdirSync(here("../../.cache"), { recursive: true });
   const cwd = mkdtempSync(here("../../.cache/serve-"));
@@ -21,6 +21,7 @@ export async function withServer(modelUrl, work) {
     agents: { worker: { tools: ["todo.write"] }, held: { tools: ["todo.write"] } },
     policies: [{ caller: "held", action: "ask" }],
     server: { running: 1000, connections: 2000, requests_per_minute: 1_000_000 },
+    ...more,
   };
   writeFileSync(join(cwd, "bench.yaml"), JSON.stringify(config));
   const options = { cwd, env: { CORDON_HOME: join(cwd, "home"), XDG_CONFIG_HOME: join(cwd, "config") } };
@@ -44,9 +45,12 @@ export async function withServer(modelUrl, work) {
       const [response] = await once(sent.end(JSON.stringify({ name, prompt: String(turns) })), "response");
       const found = await json(response);
       if (found.status !== status) throw new Error(JSON.stringify(found));
+      return found.id;
     };
     return await work({
       url,
+      token: String(token).trim(),
+      run,
       /** Makes `count` runs, `width` at a time. */
       async runs({ name = "worker", status = "succeeded", count, width, turns }) {
         let left = count;

@@ -6,7 +6,7 @@ import {
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
-  useStore,
+  useViewportStore,
   type XYPosition,
 } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
@@ -57,7 +57,7 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
   const [aim, setAim] = useState<Box & { kind: "slot" }>();
 
   const isSteered = useRef(false);
-  const room = useStore(({ width, height }) => `${width} ${height}`);
+  const room = useViewportStore(({ width, height }) => `${width} ${height}`);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes, until someone moves it.
   useEffect(() => void (isSteered.current || flow.fitView(FIT)), [flow, room, boxes.length]);
 

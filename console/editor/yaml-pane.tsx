@@ -36,6 +36,8 @@ const THEME = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.6" },
   ".cm-content": { caretColor: "var(--text)", padding: "0.75rem 0" },
   ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none", paddingLeft: "0.25rem" },
+  // Its own wavy line is a data: image.
+  ".cm-content .cm-lintRange": { backgroundImage: "none", textDecoration: "underline wavy var(--bad)" },
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--line)" },
 });
 

@@ -41,13 +41,13 @@ export default function Catalog(): ReactNode {
             rows={conversations}
             keyOf={({ id }) => id}
             columns={{
-              "Last message": ({ id, name, prompt }) => (
+              "last message": ({ id, name, prompt }) => (
                 <Link href={`/launch/${name}?conversation=${encodeURIComponent(id)}`}>
                   <Exact lines text={prompt || id} />
                 </Link>
               ),
-              Agent: ({ name }) => name,
-              When: ({ at }) => <When time={at} />,
+              agent: ({ name }) => name,
+              when: ({ at }) => <When time={at} />,
             }}
           />
         </>

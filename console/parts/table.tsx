@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 interface TableProps<T> {
   rows: readonly T[];
   keyOf(row: T): string;
-  /** By heading. `Actions` has none that is seen. */
+  /** By heading. `actions` has none that is seen. */
   columns: Record<string, (row: T) => ReactNode>;
 }
 
@@ -15,7 +15,7 @@ export function Table<T>({ rows, keyOf, columns }: TableProps<T>): ReactNode {
       <thead>
         <tr>
           {headings.map((heading) => (
-            <th key={heading}>{heading === "Actions" ? <span className="unseen">{heading}</span> : heading}</th>
+            <th key={heading}>{heading === "actions" ? <span className="unseen">{heading}</span> : heading}</th>
           ))}
         </tr>
       </thead>

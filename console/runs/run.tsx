@@ -126,14 +126,14 @@ function Artifacts({ run: { id, status } }: { run: RunObject }): ReactNode {
             rows={artifacts}
             keyOf={(artifact) => artifact.id + artifact.at}
             columns={{
-              Artifact: (artifact) => (
+              artifact: (artifact) => (
                 <a href={`/v1/runs/${id}/artifacts/${artifact.id}`} download={artifact.id}>
                   {shortId(artifact.id)}
                 </a>
               ),
-              Type: ({ media_type }) => <Exact text={media_type} />,
-              Size: ({ size }) => showSize(size),
-              From: ({ at }) => <Exact text={at} />,
+              type: ({ media_type }) => <Exact text={media_type} />,
+              size: ({ size }) => showSize(size),
+              from: ({ at }) => <Exact text={at} />,
             }}
           />
         )

@@ -41,11 +41,11 @@ export function Account(): ReactNode {
               rows={sessions}
               keyOf={({ id }) => id}
               columns={{
-                Principal: ({ principal }) => <Exact text={principal} />,
-                Kind: ({ id, kind }) => (id === me.via ? <Badge tone="good">this browser</Badge> : kind),
-                Began: ({ created_at }) => <When time={created_at} />,
-                Ends: ({ expires_at }) => <When time={expires_at} />,
-                Actions: ({ id }) => (
+                principal: ({ principal }) => <Exact text={principal} />,
+                kind: ({ id, kind }) => (id === me.via ? <Badge tone="good">this browser</Badge> : kind),
+                began: ({ created_at }) => <When time={created_at} />,
+                ends: ({ expires_at }) => <When time={expires_at} />,
+                actions: ({ id }) => (
                   <Confirmed
                     verb="End"
                     title="End this sign-in?"

@@ -46,15 +46,15 @@ export function Memory(): ReactNode {
                 rows={entries}
                 keyOf={({ id }) => id}
                 columns={{
-                  Key: ({ key }) => <Exact text={key} />,
-                  Value: ({ versions: [present] }) => (
+                  key: ({ key }) => <Exact text={key} />,
+                  value: ({ versions: [present] }) => (
                     <>
                       <Exact text={present.value === undefined ? "(deleted)" : shorten(asText(present.value), 200)} />{" "}
                       <Labels {...present} />
                     </>
                   ),
-                  Whose: ({ address }) => <Exact text={whose(address)} />,
-                  Actions: ({ id }) => (
+                  whose: ({ address }) => <Exact text={whose(address)} />,
+                  actions: ({ id }) => (
                     <Confirmed
                       verb="Forget"
                       title="Forget this entry?"

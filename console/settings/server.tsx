@@ -69,10 +69,10 @@ function Locks(): ReactNode {
               rows={findings}
               keyOf={({ check, name }) => `${check} ${name}`}
               columns={{
-                Name: ({ name = "" }) => <Exact text={name} />,
-                Kind: ({ check }) => (check === "mcp" ? "MCP server" : check),
-                State: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge>,
-                Detail: ({ detail }) => <Exact lines text={detail} />,
+                name: ({ name = "" }) => <Exact text={name} />,
+                kind: ({ check }) => (check === "mcp" ? "MCP server" : check),
+                state: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge>,
+                detail: ({ detail }) => <Exact lines text={detail} />,
               }}
             />
           )

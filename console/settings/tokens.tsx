@@ -46,13 +46,13 @@ export function Tokens(): ReactNode {
               rows={tokens}
               keyOf={({ id }) => id}
               columns={{
-                Principal: ({ principal }) => <Exact text={principal} />,
-                Role: ({ role }) => <Badge>{role}</Badge>,
-                "May start": ({ run, only }) => (
+                principal: ({ principal }) => <Exact text={principal} />,
+                role: ({ role }) => <Badge>{role}</Badge>,
+                "may start": ({ run, only }) => (
                   <Exact text={(run.join(", ") || "nothing") + (only ? `; only ${only.join(", ")}` : "")} />
                 ),
-                Expires: ({ expires_at }) => <When time={expires_at} />,
-                Actions: ({ id, principal }) => (
+                expires: ({ expires_at }) => <When time={expires_at} />,
+                actions: ({ id, principal }) => (
                   <Confirmed
                     verb="Revoke"
                     title="Revoke this token?"

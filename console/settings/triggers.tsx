@@ -98,11 +98,11 @@ function Deliveries({ id }: { id: string }): ReactNode {
           rows={deliveries}
           keyOf={(delivery) => delivery.id}
           columns={{
-            Received: ({ received_at }) => <When time={received_at} />,
-            State: ({ state }) => (
+            received: ({ received_at }) => <When time={received_at} />,
+            state: ({ state }) => (
               <Badge tone={state === "failed" ? "bad" : state === "started" ? "good" : "plain"}>{state}</Badge>
             ),
-            Outcome: ({ run, error = "" }) =>
+            outcome: ({ run, error = "" }) =>
               run ? <Link href={`/runs/${run}`}>{shortId(run)}</Link> : <Exact lines text={error} />,
           }}
         />

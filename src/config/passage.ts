@@ -44,7 +44,10 @@ function withRoomFor(file: string, name: string): string {
   if (!isBlock(document.contents) || !isAmenable(section) || !isAmenable(own))
     return withRoomFor(inBlocks(document, name), name);
   if (own !== undefined) return file;
-  if (section === undefined) return `${file.trimEnd()}\n\n${SECTION}:\n  ${name}:\n`;
+  if (section === undefined) {
+    const end = /^\.\.\./m.exec(file)?.index ?? file.length;
+    return `${file.slice(0, end).trimEnd()}\n\n${SECTION}:\n  ${name}:\n${file.slice(end)}`;
+  }
   const { last, indent } = extentOf(file, [SECTION]);
   return file
     .split("\n")

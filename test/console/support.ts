@@ -16,7 +16,7 @@ export function useBrowser() {
   return async (scene, who, path = "/", options = {}) => {
     browser ??= launchBrowser();
     const context = await (await browser).newContext({ viewport: DESKTOP, baseURL: scene.url, ...options });
-    context.setDefaultTimeout(Number(process.env.T ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const [page, faults] = [await context.newPage(), []];
     context.on("request", (request) => request.url().startsWith(`${scene.url}/`) || faults.push(request.url()));
     page.on("pageerror", (error) => faults.push(error.stack));

@@ -84,6 +84,26 @@ const ALLOWED = {
   "GET /v1/triggers/:id/deliveries": "o",
   "POST /v1/triggers/:id/fire": "o",
   "POST /v1/triggers/:id/retry": "o",
+  "GET /v1/runs/:id/steps": "opu",
+  "GET /v1/conversations": "opu",
+  "GET /v1/totals": "opu",
+  "GET /v1/approvals/:id/briefing": "opu",
+  "GET /v1/locks": "o",
+  "GET /v1/palette": "o",
+  "GET /v1/workflows/:id": "o",
+  "POST /v1/workflows/:id/draft": "o",
+  "PUT /v1/workflows/:id": "o",
+  // A page sends a stranger to sign in.
+  "GET /": "*",
+  "GET /approvals/:id": "*",
+  "GET /runs": "*",
+  "GET /runs/:id": "*",
+  "GET /launch": "*",
+  "GET /launch/:id": "*",
+  "GET /editor": "*",
+  "GET /editor/:id": "*",
+  "GET /settings": "*",
+  "GET /assets/:id": "opu",
 };
 
 const KEYS = Object.keys(ROUTES);

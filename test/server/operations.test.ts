@@ -181,6 +181,6 @@ test("with no model it does not start, and with --model it needs no configuratio
   const { output } = start(["serve", "--port", "0", "--model", "scripted/replies.yaml"]);
   const CORDON_TOKEN = (await cordon("token", "create", "ada", "--role", "user")).stdout;
   await expect.poll(() => output.stdout).toContain("http");
-  const env = { CORDON_TOKEN, CORDON_SERVER: output.stdout.trim() };
+  const env = { CORDON_TOKEN, CORDON_SERVER: output.stdout.split("\n")[0] };
   expect(await start(["run", "assistant", "Hi."], { env }).done).toMatchObject({ stdout: "Hello.\n" });
 });
