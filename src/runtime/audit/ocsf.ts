@@ -36,6 +36,7 @@ const MANAGED: Record<string, Activity> = {
   "config.refused": UPDATE,
   "config.trusted": UPDATE,
   "config.locked": UPDATE,
+  "workflow.saved": UPDATE,
   "home.stopped": [12, "Suspend"],
   "home.released": [13, "Resume"],
   "memory.accepted": UPDATE,
