@@ -3,7 +3,7 @@ import { z } from "zod";
 import { DURATION } from "../core/duration.ts";
 import { isObject, type Json, type JsonObject } from "../core/json.ts";
 import { KEYS, KINDS, MODIFIERS } from "./nests.ts";
-import { duration, jsonObject, name } from "./values.ts";
+import { duration, entryName, jsonObject, name } from "./values.ts";
 
 export interface Modifiers {
   /** What its position calls it: its id, or else its tool or kind, numbered if need be. */
@@ -103,7 +103,7 @@ const step: z.ZodType<Step, StepInput> = z
   .strictObject({
     tool: z.string().min(1).describe("Calls this tool."),
     agent: z
-      .union([name, z.strictObject({ instructions: instructions.default(""), model: name.default("default") })], {
+      .union([entryName, z.strictObject({ instructions: instructions.default(""), model: name.default("default") })], {
         error: "must be an agent's name, or a mapping with instructions.",
       })
       .describe("Runs this agent, or one with these instructions and no tools."),
@@ -116,7 +116,7 @@ const step: z.ZodType<Step, StepInput> = z
       .describe("Runs `steps` for each item of this list."),
     loop: z.int().min(1).max(100_000).describe("Runs `steps` at most this many times."),
     parallel: z.record(name, steps).describe("Runs these named branches at once."),
-    workflow: name.describe("Runs this workflow."),
+    workflow: entryName.describe("Runs this workflow."),
     fail: z.string().min(1).describe("Fails with this message."),
 
     with: jsonObject.describe("The arguments or inputs."),

@@ -115,6 +115,14 @@ export function showSecretRef(ref: SecretRef): string {
   return ref.vault ? `the vault entry ${ref.vault}` : `the command ${JSON.stringify(ref.command)}`;
 }
 
+/** Names an agent or a workflow: the configuration's own, or a pack's as PACK.NAME. */
+export const entryName = z
+  .string()
+  .regex(
+    /^[A-Za-z][\w-]{0,63}(\.[A-Za-z][\w-]{0,63})?$/,
+    "is not a valid name: use letters, digits, _ and -, starting with a letter.",
+  );
+
 export const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name.");
 
 export const CREDENTIAL_HEADER = /auth|key|token|secret|password|cookie/i;
