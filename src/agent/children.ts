@@ -1,5 +1,5 @@
 /** Delegation only narrows: a child has its parent's labels and budget, and no tool that its parent could not give. */
-import { requestLabels } from "../config/inputs.ts";
+import { packLabels, requestLabels } from "../config/inputs.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
 import { join } from "../core/labels.ts";
@@ -34,6 +34,7 @@ export function namedScope(cast: Cast, inside: Inside, name: string, inputs: rea
     const advice = `To pass that on, list it in the \`delegate\` of ${outer.caller}.`;
     gate.warn(`${name} runs without ${lacking.join(", ")}, which ${outer.caller} cannot give. ${advice}`);
   }
+  scope.hears?.(packLabels(entry));
   if ("steps" in entry || entry.mode === "plan") return scope;
   const declared = join(requestLabels(entry), ...inputs.map((input) => requestLabels(entry, input)));
   scope.hears?.(declared);

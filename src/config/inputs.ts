@@ -3,7 +3,7 @@ import { z } from "zod";
 import { CordonError } from "../core/errors.ts";
 import type { RunStarted } from "../core/events.ts";
 import type { JsonObject } from "../core/json.ts";
-import { LABELS, type Labels, labelled } from "../core/labels.ts";
+import { join, LABELS, type Labels, labelled } from "../core/labels.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { SchemaCompiler } from "./json-schema.ts";
 import { jsonObject, name } from "./values.ts";
@@ -18,6 +18,8 @@ export const ATTACHMENTS = "attachments";
 export interface Declares {
   inputs?: Readonly<Record<string, JsonObject>>;
   sensitive: boolean;
+  /** The packs, not vouched for, that it is from or whose descriptions its model reads. Only loading sets this. */
+  unvouched?: readonly string[];
 }
 
 /** Fills in the defaults. Throws a `usage` error for an input that is missing, unknown or not valid. */
@@ -57,13 +59,21 @@ export function labelsGiven(
 }
 
 /** The labels that an input has by its declaration, or because its sender marked it. With no name, the prompt's. */
-export function requestLabels({ inputs, sensitive }: Declares, input?: string, isUntrusted = false): Labels {
+export function requestLabels(owner: Declares, input?: string, isUntrusted = false): Labels {
+  const { inputs, sensitive } = owner;
   const schema = input !== undefined && inputs && Object.hasOwn(inputs, input) ? inputs[input] : undefined;
   const given = { untrusted: isUntrusted, sensitive };
   const source =
     input === undefined ? { at: "prompt", what: "the prompt" } : { at: `inputs/${input}`, what: `the input ${input}` };
-  return labelled(
+  const labels = labelled(
     LABELS.filter((label) => given[label] || schema?.[label] || input === ATTACHMENTS),
     source,
   );
+  // A model reads a pack's words together with the prompt.
+  return input === undefined ? join(labels, packLabels(owner)) : labels;
+}
+
+/** What an agent or a workflow is under the control of from its start, whoever calls it. */
+export function packLabels({ unvouched = [] }: Partial<Declares>): Labels {
+  return join(...unvouched.map((pack) => labelled(["untrusted"], { at: `packs/${pack}`, what: `the pack ${pack}` })));
 }

@@ -2,17 +2,20 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/errors.ts";
-import { isObject, type Path } from "../core/json.ts";
+import type { Path } from "../core/json.ts";
 import { settleCoders } from "./coders.ts";
 import { type Document, objectDocument, parseWith, refuse } from "./document.ts";
 import { EMPTY_LOCK, LOCK_FILE, type Lock, parseLock } from "./lock.ts";
 import { settleMemory } from "./memory.ts";
 import { withUsualKey } from "./models.ts";
 import { settleMonitoring } from "./monitoring.ts";
+import type { PackFiles } from "./packs/files.ts";
+import type { JoinedPack } from "./packs/join.ts";
 import { referenceProblems, schemaProblems } from "./problems.ts";
 import { ownLedger, quotaProblems } from "./quota.ts";
 import { type Config, type ConfigInput, configSchema } from "./schema.ts";
 import { allSecrets } from "./secret-refs.ts";
+import { meaningful, withWorkflowFiles } from "./sections.ts";
 import { settleServer } from "./server.ts";
 import { settleSkills } from "./skills.ts";
 import { MIB, readTextFile } from "./text-file.ts";
@@ -30,6 +33,8 @@ export interface LoadedConfig {
   lockPath: string;
   /** The text of each file that was read, by absolute path. What is trusted is this text, so it is read once. */
   files: ReadonlyMap<string, string>;
+  /** By name. They are not among `files`, since the lock stands for every byte of them. */
+  packs: ReadonlyMap<string, JoinedPack>;
 }
 
 export interface LoadOptions {
@@ -39,6 +44,10 @@ export interface LoadOptions {
   tolerateBadLock?: boolean;
   /** By absolute path, text to take in place of what a file holds. */
   overlay?: ReadonlyMap<string, string>;
+  /** The same for packs, by name. */
+  packOverlay?: ReadonlyMap<string, PackFiles>;
+  /** For `cordon pack`, which mends packs that do not load. Names may then lead nowhere, so nothing may be run. */
+  withoutPacks?: boolean;
 }
 
 /** Reads and validates a configuration. Nothing is started, dialled or resolved. */
@@ -53,9 +62,22 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
   const open = async (file: string): Promise<Document> =>
     (await import("./yaml.ts")).yamlDocument(displayPath(file, options.cwd), read(file));
   const main = path ? await open(path) : objectDocument("config", source);
-  const document = await withWorkflowFiles(main, (file) => open(resolvePath(directory, file)));
+  const own = await withWorkflowFiles(main, (file) => open(resolvePath(directory, file)));
 
-  const config = parseWith(configSchema, { ...document, value: meaningful(document.value) }) as Config;
+  const config = parseWith(configSchema, { ...own, value: meaningful(own.value, configSchema) }) as Config;
+  const lockPath = join(directory, LOCK_FILE);
+  let lock = EMPTY_LOCK;
+  try {
+    if (options.overlay?.has(lockPath) || existsSync(lockPath)) lock = parseLock(lockPath, read(lockPath, 16 * MIB));
+  } catch (error) {
+    if (!options.tolerateBadLock) throw error;
+  }
+  const shelf = { directory, lock, overlay: options.packOverlay, show: (at: string) => displayPath(at, options.cwd) };
+  const { packs, document } =
+    Object.keys(config.packs).length > 0 && !options.withoutPacks
+      ? await (await import("./packs/join.ts")).joinPacks(config, own, shelf)
+      : { packs: new Map(), document: own };
+
   const problems = [...referenceProblems(config), ...(await schemaProblems(config))];
   const named = (at: Path, file: string): string => {
     const absolute = resolvePath(directory, file);
@@ -97,16 +119,9 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
     problems.push(...settle(config, (path) => resolvePath(directory, path)));
   problems.push(...(await settleTriggers(config, (folder) => resolvePath(directory, folder), path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
-  if (problems.length > 0) throw refuse(document, problems);
+  if (problems.length > 0 && !options.withoutPacks) throw refuse(document, problems);
 
-  const lockPath = join(directory, LOCK_FILE);
-  let lock = EMPTY_LOCK;
-  try {
-    if (existsSync(lockPath)) lock = parseLock(lockPath, read(lockPath, 16 * MIB));
-  } catch (error) {
-    if (!options.tolerateBadLock) throw error;
-  }
-  return { config, document, path, directory, lock, lockPath, files };
+  return { config, document, path, directory, lock, lockPath, files, packs };
 }
 
 export function displayPath(path: string, cwd: string): string {
@@ -116,40 +131,4 @@ export function displayPath(path: string, cwd: string): string {
 
 export function resolvePath(directory: string, path: string): string {
   return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(directory, path);
-}
-
-/** One document, in which each workflow that is given as a path is what that file holds, at that file's positions. */
-async function withWorkflowFiles(main: Document, open: (file: string) => Promise<Document>): Promise<Document> {
-  if (!isObject(main.value) || !isObject(main.value.workflows)) return main;
-  const workflows: Record<string, unknown> = { ...main.value.workflows };
-  const files = new Map<unknown, Document>();
-  for (const [name, file] of Object.entries(workflows)) {
-    if (typeof file !== "string") continue;
-    const blame = (message: string): never => {
-      throw refuse(main, [{ path: ["workflows", name], message }]);
-    };
-    // An error in the file has a position of its own.
-    const document = await open(file).catch((error: unknown) =>
-      /^.+:\d+:\d+: /.test(messageOf(error)) ? Promise.reject(error) : blame(messageOf(error)),
-    );
-    if (!isObject(document.value)) blame(`${file} must hold one workflow: a mapping with steps.`);
-    files.set(name, document);
-    workflows[name] = Object.fromEntries(
-      Object.entries(document.value as object).filter(([key]) => !key.startsWith("x-")),
-    );
-  }
-  return {
-    value: { ...main.value, workflows },
-    where(path, part) {
-      const isInFile = path[0] === "workflows" && (path.length > 2 || part !== "key");
-      return (isInFile && files.get(path[1])?.where(path.slice(2), part)) || main.where(path, part);
-    },
-  };
-}
-
-/** Leaves out top-level `x-` keys, which hold anchors, and sections whose every line is commented out. */
-function meaningful(value: unknown): unknown {
-  if (!isObject(value)) return value ?? {};
-  const isBlank = (key: string): boolean => value[key] === null && Object.hasOwn(configSchema.shape, key);
-  return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-") && !isBlank(key)));
 }

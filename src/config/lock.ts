@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CordonError, messageOf } from "../core/errors.ts";
 import { canonical } from "../core/json.ts";
 import { objectDocument, parseWith } from "./document.ts";
+import { packDigest } from "./packs/entry.ts";
 import { jsonObject } from "./values.ts";
 
 export const LOCK_FILE = "cordon.lock";
@@ -32,6 +33,7 @@ const lockSchema = z.strictObject({
   version: z.literal(1),
   mcp: z.record(z.string(), lockedServer),
   skills: z.record(z.string(), lockedSkill).optional(),
+  packs: z.record(z.string(), z.strictObject({ version: z.string(), digest: packDigest })).optional(),
 });
 
 export type ToolDefinition = z.output<typeof toolDefinition>;

@@ -51,13 +51,17 @@ export function settleMemory(config: Config, resolve: (path: string) => string):
     problems.push({ path: ["knowledge", name, "path"], message: `there is no directory ${entry.path}.` });
   }
   for (const [name, agent] of Object.entries(config.agents)) {
-    const needed = [...(agent.memory?.recall ? [MEMORY_SEARCH] : []), ...(agent.memory?.extract ? [MEMORY_PUT] : [])];
+    const needed = toolsForMemory(agent.memory);
     agent.tools = [...agent.tools, ...needed.filter((tool) => !matchAny(agent.tools, tool))];
     if (needed.length === 0 || agent.mode !== "plan") continue;
     const message = `agent "${name}" plans, so it cannot recall or extract. List memory.* among its tools instead.`;
     problems.push({ path: ["agents", name, "memory"], part: "key", message });
   }
   return problems;
+}
+
+export function toolsForMemory(memory: AgentMemory | undefined): string[] {
+  return [...(memory?.recall ? [MEMORY_SEARCH] : []), ...(memory?.extract ? [MEMORY_PUT] : [])];
 }
 
 /** A configuration's own is the path of its file, which no name can equal. */

@@ -9,6 +9,7 @@ import { inputs } from "./inputs.ts";
 import { mcpServer } from "./mcp.ts";
 import { agentMemory, knowledge, memory } from "./memory.ts";
 import { checkpoints, notify, traces } from "./monitoring.ts";
+import { packEntry } from "./packs/entry.ts";
 import { quota } from "./quota.ts";
 import { sandbox } from "./sandbox.ts";
 import { scriptLimits } from "./scripts.ts";
@@ -164,6 +165,7 @@ export const configSchema = z.strictObject({
       z.union([workflow, z.string().min(1)], { error: "must be a workflow, or the path of a file with one." }),
     )
     .default({}),
+  packs: z.record(name, packEntry).default({}).describe("Others' agents, workflows and skills, each as PACK.NAME."),
   triggers: z.record(name, trigger).default({}).describe("What makes `cordon serve` start a run by itself."),
   policies: z.array(policy).default([]).describe("In order; the first match wins."),
   limits: limits.prefault({}).describe("For a run and all its children."),

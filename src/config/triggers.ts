@@ -4,7 +4,7 @@ import { PRINCIPAL } from "../core/caller.ts";
 import { matchAny } from "../core/wildcard.ts";
 import { spending } from "./budgets.ts";
 import { expression } from "./steps.ts";
-import { duration, listOf, name, secretRef } from "./values.ts";
+import { duration, entryName, listOf, name, secretRef } from "./values.ts";
 
 /** Each kind goes by its own key. These are the other keys that it takes; those that end in `!` are required. */
 const KEYS = {
@@ -71,7 +71,7 @@ const budget = z
 export const trigger = z
   .strictObject({
     ...ofKinds,
-    run: name.describe("The agent or workflow to start."),
+    run: entryName.describe("The agent or workflow to start."),
     prompt: z.string().optional().describe("It may hold ${{ }} over payload."),
     inputs: z.record(z.string(), z.json()).default({}).describe("These may too."),
     filter: expression.optional().describe("CEL over payload. A run starts only if it is true."),

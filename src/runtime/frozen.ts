@@ -43,6 +43,8 @@ export interface Frozen {
   /** The one that was run, and all that it can reach. */
   agents: Record<string, AgentConfig>;
   workflows: Record<string, WorkflowConfig>;
+  /** The digest of each pack, by name. */
+  packs?: Record<string, string>;
   /** By the name that an agent gives: the model and its fallbacks. */
   models: Record<string, ModelConfig[]>;
   /** What the request named in place of every agent's own. */

@@ -60,6 +60,8 @@ export async function writeLock(home: Home, project: Project): Promise<Locked> {
     .finally(() => isFirst && rmSync(path, { force: true }));
   const lock: Lock = { version: 1, mcp: Object.fromEntries(servers.map(({ name, entry }) => [name, entry])) };
   if (skills.length > 0) lock.skills = Object.fromEntries(skills.map(({ name, entry }) => [name, entry]));
+  // Only `cordon pack` pins a pack, after showing what it asks for.
+  if (before.packs) lock.packs = before.packs;
   const [text, draft] = [showLock(lock), `${path}.${newId("new")}`];
   await home.store.record({ type: "config.locked", path, digest: digestOf(lock), by: localUser() });
   writeFileSync(draft, text, { flag: "wx", flush: true });

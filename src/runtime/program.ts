@@ -18,6 +18,7 @@ import type { Program } from "./driver.ts";
 import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf, type Origin } from "./frozen.ts";
 import type { Home } from "./home.ts";
+import { asAtStart } from "./packs/at-start.ts";
 import type { Project } from "./project.ts";
 import { checkRequest, type RunOptions } from "./request.ts";
 import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
@@ -75,6 +76,8 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
     onAsk: options.onAsk ?? "wait",
     isDryRun: options.dryRun ?? false,
   };
+  const { packs } = project.loaded;
+  if (packs.size > 0) frozen.packs = Object.fromEntries([...packs].map(([pack, { digest }]) => [pack, digest]));
   await requireSecrets(project, frozen);
   const ofServers = project.toolbox.serversFor(allPatterns(frozen)).flatMap((server) => server.credentials ?? []);
   const credentials = new Set([...ofServers, ...(referencesTo([config.net.proxy_auth]) ?? [])]);
@@ -109,7 +112,7 @@ export async function programFor(home: Home, project: Project, started: RunStart
       const view = openView(gate.run, started, project.hide());
       const equip = (runChild: RunChild): Equipment => {
         services = project.toolServices(view, runChild, started.principal);
-        return equipmentOf(project, patterns, services, gate);
+        return equipmentOf(project, frozen, services, gate);
       };
       return code(gate, { models, inheritance, earlier, view, protect: project.ownFiles(), equip });
     },
@@ -123,9 +126,10 @@ export async function programFor(home: Home, project: Project, started: RunStart
   };
 }
 
-function equipmentOf(project: Project, patterns: readonly string[], services: ToolServices, gate: Gate): Equipment {
+function equipmentOf(project: Project, frozen: Frozen, services: ToolServices, gate: Gate): Equipment {
   const { toolbox, config, toolPatterns } = project;
-  const tools = toolbox.select(patterns, services);
+  const patterns = allPatterns(frozen);
+  const tools = asAtStart(toolbox.select(patterns, services), frozen, project.loaded, services.runChild);
   return {
     granted(caller, name, isToCall) {
       const [tool, own] = [tools.get(name), (isToCall && config.agents[caller]?.tools) || toolPatterns.get(caller)];

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { refuse } from "../config/document.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import { modelFromFlag } from "../config/models.ts";
+import { PACKS_FOLDER } from "../config/packs/entry.ts";
 import type { AgentConfig, Config, ModelConfig } from "../config/schema.ts";
 import { allSecrets } from "../config/secret-refs.ts";
 import { OF_WORKSPACE } from "../config/skills.ts";
@@ -30,11 +31,13 @@ import type { CustomTool } from "../tools/custom.ts";
 import { Shell } from "../tools/shell/shell.ts";
 import { skillMounts, type Vouchers } from "../tools/skill/copies.ts";
 import { type Guides, guidesIn, trustedIn } from "../tools/skill/guides.ts";
+import type { PackedSkill } from "../tools/skill/packed.ts";
 import { WORKSPACE_SKILLS } from "../tools/skill/workspace.ts";
 import { View, type ViewOptions } from "../workspace/view.ts";
 import type { Environment } from "./environment.ts";
 import { Identities } from "./identity/identities.ts";
 import { TokenExchange } from "./identity/token-exchange.ts";
+import { openPacks } from "./packs/open.ts";
 import { findIn, toolPatterns } from "./roster.ts";
 import { Toolbox } from "./toolbox.ts";
 
@@ -70,7 +73,7 @@ export class Project {
   #holders = 0;
   #sandbox: Promise<Sandbox> | undefined;
 
-  private constructor(loaded: LoadedConfig, rules: readonly Rule[], options: ProjectOptions) {
+  private constructor(loaded: LoadedConfig, rules: readonly Rule[], skills: PackedSkill[], options: ProjectOptions) {
     const { env, store, redactor } = options;
     const { proxy, proxy_auth, no_proxy, ca } = loaded.config.net;
     this.loaded = loaded;
@@ -93,7 +96,7 @@ export class Project {
     const { web, credentials: bound } = this.config;
     this.#outside = { net: this.net, secrets: this.secrets, credentials: Object.values(bound), webHosts: web.hosts };
     this.egress = new Egress(this.#outside);
-    this.toolbox = new Toolbox(options.tools ?? {}, {
+    this.toolbox = new Toolbox(options.tools ?? {}, skills, {
       loaded,
       cwd: options.cwd,
       searchPath: env.PATH ?? "",
@@ -110,7 +113,7 @@ export class Project {
     const rules = await compileRules(loaded.config.policies).catch((error: unknown) => {
       throw error instanceof BadPolicy ? refuse(loaded.document, [error]) : error;
     });
-    return new Project(loaded, rules, options);
+    return new Project(loaded, rules, await openPacks(loaded), options);
   }
 
   /** Throws when the configuration names a tool that does not exist. */
@@ -197,6 +200,7 @@ export class Project {
     return [
       ...files.keys(),
       lockPath,
+      ...(this.loaded.packs.size > 0 ? [resolve(directory, PACKS_FOLDER)] : []),
       ...[authorities].flat(),
       ...programs.filter((path) => attempt(() => statSync(path).isFile())),
     ];
@@ -257,7 +261,7 @@ export class Project {
   }
 
   async #vouchers(view: View): Promise<Vouchers> {
-    const pinned = this.toolbox.skills.map(({ name, locked }) => [name, locked]);
+    const pinned = [...this.toolbox.skills, ...this.toolbox.packedSkills].map(({ name, locked }) => [name, locked]);
     return { ...Object.fromEntries(pinned), [OF_WORKSPACE]: await trustedIn(view, this.options.store()) };
   }
 }

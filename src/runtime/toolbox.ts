@@ -1,5 +1,6 @@
 import type { Problem } from "../config/document.ts";
 import type { LoadedConfig } from "../config/load.ts";
+import { packOf } from "../config/packs/entry.ts";
 import { walkAll } from "../config/workflows.ts";
 import { APPLY } from "../core/change.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
@@ -15,6 +16,7 @@ import { type CustomTool, customTool } from "../tools/custom.ts";
 import { HANDLE_READ } from "../tools/handle/read.ts";
 import { McpServer } from "../tools/mcp/server.ts";
 import type { ServerServices } from "../tools/mcp/services.ts";
+import type { PackedSkill } from "../tools/skill/packed.ts";
 import { PinnedSkill } from "../tools/skill/pinned.ts";
 import { TOOL_SEARCH } from "../tools/tool/search.ts";
 import { findIn } from "./roster.ts";
@@ -26,6 +28,7 @@ const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 export class Toolbox {
   readonly servers: readonly McpServer[];
   readonly skills: readonly PinnedSkill[];
+  readonly packedSkills: readonly PackedSkill[];
   readonly #remotes: readonly RemoteAgent[];
   readonly #loaded: LoadedConfig;
   readonly #builtins: Makers;
@@ -34,12 +37,20 @@ export class Toolbox {
   readonly #children = new Set<string>();
   readonly #clashes = new Set<string>();
 
-  constructor(custom: Readonly<Record<string, CustomTool>>, services: ServerServices) {
+  constructor(
+    custom: Readonly<Record<string, CustomTool>>,
+    packedSkills: readonly PackedSkill[],
+    services: ServerServices,
+  ) {
     const { loaded, net } = services;
     const { mcp, a2a, web, agents, skills } = loaded.config;
     this.#loaded = loaded;
     this.skills = Object.keys(skills).map((name) => new PinnedSkill(name, loaded, services.hiddenPaths));
-    const ofSkills = this.skills.map((skill) => [`skill.${skill.name}`, ({ view }: ToolServices) => skill.tool(view)]);
+    this.packedSkills = packedSkills;
+    const ofSkills = [...this.skills, ...packedSkills].map((skill) => [
+      `skill.${skill.name}`,
+      ({ view }: ToolServices) => skill.tool(view),
+    ]);
     this.#remotes = Object.entries(a2a).map(([name, config]) => new RemoteAgent(name, config, services));
     const ofRemotes = this.#remotes.map((remote) => [remote.name, () => remote.tool()]);
     this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries([...ofSkills, ...ofRemotes]) };
@@ -117,6 +128,7 @@ export class Toolbox {
       });
     return [
       ...this.servers.flatMap((server) => this.#serverProblems(server)),
+      ...Object.keys(this.#loaded.config.packs).flatMap((name) => this.#packProblems(name)),
       ...Object.entries(agents).flatMap(([name, agent]) =>
         (["tools", "delegate"] as const).flatMap((key) => [
           ...unknown(["agents", name, key], `agent "${name}" lists`, agent[key]),
@@ -162,6 +174,14 @@ export class Toolbox {
   #lacks(tool: string): string | undefined {
     const isUnset = tool === "web.search" && !this.#loaded.config.web.search;
     return isUnset ? "a search service. Set web.search, with provider: searxng or brave" : undefined;
+  }
+
+  /** Its agents would pass for those tools, in a policy and before a model. */
+  #packProblems(name: string): Problem[] {
+    const tools = this.names().filter((tool) => !this.#children.has(tool));
+    const families = [...RESERVED_FAMILIES, ...this.servers.map((server) => server.name), ...tools.map(packOf)];
+    const message = `"${name}" is the name of a family of tools. Give the pack another.`;
+    return families.includes(name) ? [{ path: ["packs", name], part: "key", message }] : [];
   }
 
   #serverProblems(server: McpServer): Problem[] {

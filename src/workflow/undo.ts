@@ -1,8 +1,9 @@
 /** A step's `undo`, taken out of its run with all that it needs, to be run in another. */
+import { packLabels } from "../config/inputs.ts";
 import type { Step } from "../config/steps.ts";
 import { attempt } from "../core/errors.ts";
 import { leavesOf, toJson } from "../core/json.ts";
-import type { Labels } from "../core/labels.ts";
+import { join, type Labels } from "../core/labels.ts";
 import { type Marked, UNMARKED } from "../core/marks.ts";
 import { type EngineOptions, Interpreter } from "./engine.ts";
 import type { Frame } from "./frame.ts";
@@ -61,7 +62,9 @@ export async function runUndos(options: EngineOptions, { list, values, bodies }:
       mapValues(numbers, (n) => values[n]),
     );
   for (const { at, body, caller, depth, labels, variables, steps } of list) {
-    const scope = { caller, depth, labels, tools: engine.cast.toolsOf(caller) };
+    // An `undo` counts as it is now, and its pack may have been updated since the run.
+    const author = packLabels(engine.cast.workflows[caller] ?? {});
+    const scope = { caller, depth, labels: join(labels, author), tools: engine.cast.toolsOf(caller) };
     const frame = { engine, at, scope, variables: named(variables), steps: named(steps), watchers: [] };
     await engine.run(frame, bodies[body] as Step[]);
   }

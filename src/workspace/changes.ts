@@ -28,7 +28,7 @@ const MAX_CHANGES = 20_000;
 const MAX_BYTES = 2 ** 30;
 
 /** Also as Windows and macOS would read a name: `.git.`, `GIT~1`, or with invisible characters in it. */
-const NEVER_APPLIED = /^(\.git|git~1|cordon\.(yaml|lock)|cordon~\d\.(yam|loc))[. ]*(:.*)?$/is;
+const NEVER_APPLIED = /^(\.git|git~1|cordon\.(yaml|lock|packs)|cordon~\d\.(yam|loc|pac))[. ]*(:.*)?$/is;
 
 export async function findChanges(view: View, rules: ChangeRules, signal?: AbortSignal): Promise<Changes> {
   const { workspace, stage } = view;

@@ -8,6 +8,7 @@ import { quoted, shorten } from "../../core/printable.ts";
 
 export const CHECKPOINT = "CordonCheckpoint";
 export const RECEIPT = "CordonRunReceipt";
+export const PACK = "CordonPack";
 
 /** The second gives a meaning to terms that no context defines. */
 const CONTEXT = ["https://www.w3.org/ns/credentials/v2", "https://www.w3.org/ns/credentials/undefined-terms/v2"];
@@ -43,7 +44,7 @@ export class Issuer {
     this.did = `${DID_KEY}z${base58.encode(Buffer.concat([Buffer.from(MULTICODEC, "hex"), own]))}`;
   }
 
-  sign(type: typeof CHECKPOINT | typeof RECEIPT, credentialSubject: object): Promise<string> {
+  sign(type: typeof CHECKPOINT | typeof RECEIPT | typeof PACK, credentialSubject: object): Promise<string> {
     const [{ did }, now] = [this, new Date()];
     const credential = {
       "@context": CONTEXT,
@@ -69,13 +70,20 @@ export function verifierFor(expected: string): (jwt: string) => Promise<Checkpoi
     if (claimed.issuer !== expected) {
       return `it names the issuer ${shorten(quoted(claimed.issuer ?? null), 80)}, and not ${expected}`;
     }
-    const verified = await compactVerify(jwt, key, { algorithms: [HEADER.alg] }).catch(() => undefined);
-    if (!verified) return `it has been changed, or was not signed by ${expected}`;
+    if (!(await hasSignature(key, jwt))) return `it has been changed, or was not signed by ${expected}`;
     return (
       (checkpoint.safeParse(claimed).data ?? receipt.safeParse(claimed).data) ||
       "it is of a kind that this Cordon does not know"
     );
   };
+}
+
+export function isSignedBy(did: string, jwt: string): Promise<boolean> {
+  return hasSignature(publicKeyOf(did), jwt);
+}
+
+function hasSignature(key: KeyObject, jwt: string): Promise<boolean> {
+  return compactVerify(jwt, key, { algorithms: [HEADER.alg] }).then(Boolean, () => false);
 }
 
 export function isCheckpoint(credential: Checkpoint | Receipt): credential is Checkpoint {

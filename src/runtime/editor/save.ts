@@ -1,18 +1,9 @@
-import {
-  chmodSync,
-  existsSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { MIB, readTextFile } from "../../config/text-file.ts";
 import { attempt, CordonError, messageOf } from "../../core/errors.ts";
-import { newId } from "../../core/ids.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Project } from "../project.ts";
+import { inTheMannerOf, replaceFile } from "../replace-file.ts";
 import { retrust } from "../trust.ts";
 import { fileWith, sourceOf, tryDraft } from "./draft.ts";
 
@@ -47,20 +38,10 @@ function requireUnchanged({ loaded: { files, lockPath } }: Project): void {
     throw new CordonError("conflict", `${changed} has changed since the server read it. Reload the server first.`);
 }
 
-/** With its byte order mark and line ends. */
-function inTheMannerOf(old: string, text: string): string {
-  return (old.startsWith("\uFEFF") ? "\uFEFF" : "") + (old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
-}
-
-function replace(link: string, text: string): void {
-  const path = realpathSync(link);
-  const draft = `${path}.${newId("new")}`;
+function replace(path: string, text: string): void {
   try {
-    writeFileSync(draft, text, { flag: "wx", mode: 0o600, flush: true });
-    chmodSync(draft, statSync(path).mode);
-    renameSync(draft, path);
+    replaceFile(path, text);
   } catch (error) {
-    rmSync(draft, { force: true });
     throw new CordonError("conflict", `The server cannot write ${path}: ${messageOf(error)}`);
   }
 }

@@ -13,7 +13,7 @@ import { differences, digestsOf, type Files, FolderReader } from "./folder.ts";
 import { descriptionOf } from "./format.ts";
 import { pageOf, skillFile } from "./page.ts";
 
-const INSTRUCTIONS =
+export const INSTRUCTIONS =
   "Each skill tool holds instructions for one kind of task. When your task is of that kind, call it first.";
 
 export class PinnedSkill {

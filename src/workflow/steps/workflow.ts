@@ -1,5 +1,5 @@
 import { scopeOf } from "../../agent/cast.ts";
-import { checkInputs, type Declares, requestLabels } from "../../config/inputs.ts";
+import { checkInputs, type Declares, packLabels, requestLabels } from "../../config/inputs.ts";
 import type { Step } from "../../config/steps.ts";
 import type { WorkflowConfig } from "../../config/workflows.ts";
 import { CordonError } from "../../core/errors.ts";
@@ -8,7 +8,7 @@ import { NO_LABELS } from "../../core/labels.ts";
 import { composite, flat, type Marked, type Marks, partOf, raised } from "../../core/marks.ts";
 import { limitReached } from "../../gate/budget.ts";
 import { evaluate, HELD, misfit, NeedsHeld } from "../evaluate.ts";
-import { dependOn, type Frame, inside, requireMatch, underControl } from "../frame.ts";
+import { controlled, dependOn, type Frame, inside, requireMatch, underControl } from "../frame.ts";
 
 /** A child runs in its parent's journal and budget, under its control label, and sees only what it is given. */
 export async function workflow(frame: Frame, { workflow: name, with: given = {} }: Step<"workflow">): Promise<Marked> {
@@ -23,11 +23,13 @@ export async function workflow(frame: Frame, { workflow: name, with: given = {} 
 
 export async function runWorkflow(
   outer: Frame,
-  { steps, output, schema }: Pick<WorkflowConfig, "steps" | "output" | "schema">,
+  { steps, output, schema, unvouched }: Pick<WorkflowConfig, "steps" | "output" | "schema"> & Partial<Declares>,
   request: { inputs: Marked; prompt: Marked },
 ): Promise<Marked> {
   const variables = { ...request, principal: outer.variables.principal as Marked };
-  const frame = { ...outer, variables, steps: Object.create(null) };
+  const author = packLabels({ unvouched });
+  const frame = controlled({ ...outer, variables, steps: Object.create(null) }, author);
+  dependOn(frame, author);
   const { result: last, after } = await frame.engine.run(frame, steps);
   const held = (error: unknown): Marked | Promise<never> =>
     error instanceof NeedsHeld ? { ...last, value: HELD } : Promise.reject(error);
@@ -42,6 +44,8 @@ export async function runWorkflow(
 /** What a step gives an agent or a workflow, checked, with the labels that its declarations add. */
 export async function inputsFor(frame: Frame, name: string, owner: Declares, template: JsonObject): Promise<Marked> {
   const given = await evaluate(frame, template);
+  // A pack wrote the schemas, and so chooses whether this fails, and with which words.
+  dependOn(frame, packLabels(owner));
   let value = given.value as JsonObject;
   try {
     if (owner.inputs) value = checkInputs(name, owner.inputs, value, frame.engine.compile);

@@ -1,0 +1,64 @@
+/** pack.yaml, and the files that it names. It can name none but the pack's own, since only those are at hand. */
+import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
+import { z } from "zod";
+import { CordonError } from "../../core/errors.ts";
+import { visible } from "../../core/printable.ts";
+import { type Document, type Problem, parseWith, refuse } from "../document.ts";
+import { configSchema } from "../schema.ts";
+import { meaningful, withWorkflowFiles } from "../sections.ts";
+import { SKILL_FILE } from "../skills.ts";
+import { MIB } from "../text-file.ts";
+import { name } from "../values.ts";
+import type { WorkflowConfig } from "../workflows.ts";
+import { yamlDocument } from "../yaml.ts";
+import { digestOfPack, filesBelow, MANIFEST, type PackFiles } from "./files.ts";
+
+const manifestSchema = z.strictObject({
+  name,
+  version: z.string().regex(/^\w[\w.+-]{0,63}$/, "must be a version such as 1.0.0."),
+  description: z.string().max(1024).optional(),
+  ...configSchema.pick({ agents: true, workflows: true, skills: true }).shape,
+});
+
+type Manifest = Omit<z.output<typeof manifestSchema>, "workflows" | "skills">;
+
+export interface Pack extends Manifest {
+  workflows: Record<string, WorkflowConfig>;
+  /** The files of each. */
+  skills: Record<string, PackFiles>;
+  files: PackFiles;
+  digest: string;
+  document: Document;
+}
+
+/** `shown` is what messages call the pack's folder. */
+export async function parsePack(files: PackFiles, shown: string): Promise<Pack> {
+  const open = async (given: string): Promise<Document> => {
+    const path = posix.normalize(given);
+    const bytes = files.get(path);
+    const fault = (why: string): CordonError => new CordonError("config", visible(`${shown} ${why}`));
+    if (!bytes) throw fault(`has no file ${given}.`);
+    if (bytes.length > MIB || !isUtf8(bytes)) throw fault(`has a ${path} that is not UTF-8 text of at most 1 MiB.`);
+    return yamlDocument(`${shown}/${path}`, new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
+  };
+  const document = await withWorkflowFiles(await open(MANIFEST), open);
+  const manifest = parseWith(manifestSchema, { ...document, value: meaningful(document.value, manifestSchema) });
+  const skills = Object.entries(manifest.skills).map(
+    ([skill, folder]) => [skill, filesBelow(files, posix.join("/", folder, ".").slice(1).replace(/\/$/, ""))] as const,
+  );
+  const problems: Problem[] = [
+    ...skills
+      .filter(([, own]) => !own.has(SKILL_FILE))
+      .map(([skill]) => ({ path: ["skills", skill], message: `the pack has no such folder with a ${SKILL_FILE}.` })),
+    ...Object.entries(manifest.agents)
+      .filter(([, { memory }]) => memory?.scope === "principal")
+      .map(([agent]) => ({
+        path: ["agents", agent, "memory", "scope"],
+        message: "a pack's agent cannot choose to share the memory of all your agents.",
+      })),
+  ];
+  if (problems.length > 0) throw refuse(document, problems);
+  const workflows = manifest.workflows as Pack["workflows"];
+  return { ...manifest, workflows, skills: Object.fromEntries(skills), files, digest: digestOfPack(files), document };
+}
