@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { DURATION } from "../core/duration.ts";
 import { isObject, type Json, type JsonObject } from "../core/json.ts";
+import { type Graph, graphOf } from "./graph.ts";
 import { KEYS, KINDS, MODIFIERS } from "./nests.ts";
 import { duration, entryName, jsonObject, name } from "./values.ts";
 
@@ -27,7 +28,13 @@ export interface InlineAgent {
 
 export interface Kinds {
   tool: { tool: string; with?: JsonObject };
-  agent: { agent: string | InlineAgent; prompt?: string; with?: JsonObject; schema?: JsonObject };
+  agent: {
+    agent: string | InlineAgent;
+    messages?: string | Json[];
+    prompt?: string;
+    with?: JsonObject;
+    schema?: JsonObject;
+  };
   value: { value: Json };
   ask: { ask: string; schema?: JsonObject; principal?: string };
   wait: { wait: Wait };
@@ -36,6 +43,7 @@ export interface Kinds {
   loop: { loop: number; steps: Step[]; while?: string | boolean; until?: string | boolean; initial?: Json };
   parallel: { parallel: Record<string, Step[]>; need?: "all" | "first" | number };
   workflow: { workflow: string; with?: JsonObject };
+  graph: { graph: Graph };
   fail: { fail: string };
 }
 
@@ -117,9 +125,15 @@ const step: z.ZodType<Step, StepInput> = z
     loop: z.int().min(1).max(100_000).describe("Runs `steps` at most this many times."),
     parallel: z.record(name, steps).describe("Runs these named branches at once."),
     workflow: entryName.describe("Runs this workflow."),
+    graph: graphOf(steps, expression).describe("Runs nodes that send each other messages along edges."),
     fail: z.string().min(1).describe("Fails with this message."),
 
     with: jsonObject.describe("The arguments or inputs."),
+    messages: z
+      .union([expression, z.array(z.json())], {
+        error: "must be a list of { role, text }, or an expression that gives one.",
+      })
+      .describe("The conversation so far, such as a node's inbox."),
     prompt: z.string(),
     schema: jsonObject.describe("A JSON Schema that the answer must match."),
     principal: z.string().min(1).describe("The only one who may answer."),
@@ -166,7 +180,7 @@ function* faultsOf(given: StepInput): Generator<[message: string, ...path: strin
     yield [`does not go with ${kind}, which takes ${own.join(", ") || "nothing more"}.`, key];
   }
   for (const key of own) if (KEYS[kind].includes(`${key}!`) && !(key in given)) yield [`needs ${key}.`];
-  if (kind === "agent" && !given.prompt && !given.with) yield ["needs a prompt."];
+  if (kind === "agent" && !given.prompt && !given.with && !given.messages) yield ["needs a prompt."];
   const branches = Object.keys(given.parallel ?? {}).length;
   if (kind === "parallel" && branches === 0) yield ["needs a branch.", kind];
   else if (kind === "parallel" && Number(given.need) > branches)

@@ -20,7 +20,7 @@ export type WorkflowConfig = z.output<typeof workflow>;
 
 /** Whether running other steps is what it does. */
 export function holdsSteps({ kind }: Step): boolean {
-  return ["switch", "foreach", "loop", "parallel", "workflow"].includes(kind);
+  return ["switch", "foreach", "loop", "parallel", "workflow", "graph"].includes(kind);
 }
 
 export interface Visit {

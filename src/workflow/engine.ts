@@ -23,6 +23,7 @@ import { agent } from "./steps/agent.ts";
 import { ask } from "./steps/ask.ts";
 import { fail } from "./steps/fail.ts";
 import { foreach } from "./steps/foreach.ts";
+import { graph } from "./steps/graph.ts";
 import { loop } from "./steps/loop.ts";
 import { parallel } from "./steps/parallel.ts";
 import { choose } from "./steps/switch.ts";
@@ -46,6 +47,7 @@ const KINDS: { [K in Kind]: Runner<K> } = {
   loop,
   parallel,
   workflow,
+  graph,
 };
 
 /** Steps that make no call never yield, so every so often one is made for them, and a cancel or a limit is heard. */

@@ -23,6 +23,7 @@ import { inputMarks } from "../steps/workflow.ts";
 import { CODE_RUN, foreseeAgent, foreseeScript } from "./agents.ts";
 import { actingAs } from "./children.ts";
 import { mayRun } from "./delegators.ts";
+import { foreseeGraph } from "./graph.ts";
 import { EACH, NOTHING, oneOf, originsOf, originsOfPart } from "./origins.ts";
 import { dependOnDeclared, onResult, reach, returnedBy } from "./reach.ts";
 import { ANY } from "./shape.ts";
@@ -73,7 +74,11 @@ export const FLOWS: { [K in Kind]: (stance: Stance, step: Step<K>) => Foreseen }
     const name = typeof step.agent === "string" ? step.agent : undefined;
     const config = configOf(step.agent, stance.tour.world.agents);
     const prompt = evaluate(stance, step.prompt ?? "");
-    const told = join(prompt.marks.all, inputsFor(stance, config, step.with).marks.all);
+    const told = join(
+      evaluate(stance, step.messages ?? []).marks.all,
+      prompt.marks.all,
+      inputsFor(stance, config, step.with).marks.all,
+    );
     const hop = { node: stance.node, what: `what ${name ?? "the agent"} is told` };
     const labels = join(stance.labels, through(told, hop), entering(stance, requestLabels(config)));
     const own = name ? actingAs(stance, name) : { ...stance, tools: new Map() };
@@ -127,6 +132,8 @@ export const FLOWS: { [K in Kind]: (stance: Stance, step: Step<K>) => Foreseen }
   },
 
   loop: (stance, step) => inAnyOrder(stance, () => loopToFixedPoint(stance, step)),
+
+  graph: (stance, step) => inAnyOrder(stance, () => foreseeGraph(stance, step.graph)),
 
   parallel(stance, { parallel, need = "all" }) {
     const count = Object.keys(parallel).length;

@@ -20,7 +20,15 @@ export function outline(names: readonly string[], world: CastWorld): Node[] {
       nodes.push({ id, owner, label: step.id ? `${step.id}: ${what}` : what, ...place, runs: target && idOf(target) });
       if (target) owners.add(target);
       for (const nest of nestsOf(step))
-        add(owner, nest.steps, [...path, index, ...nest.path], id, nest.path.at(-1) as string);
+        add(
+          owner,
+          nest.steps,
+          [...path, index, ...nest.path],
+          id,
+          nest.segment?.startsWith("node ") || nest.segment?.startsWith("edge ")
+            ? nest.segment
+            : (nest.path.at(-1) as string),
+        );
     }
   };
   for (const owner of owners) {

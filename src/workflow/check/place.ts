@@ -47,9 +47,11 @@ export interface Place extends Names<Shape> {
 
 const BOUND_BY: ReadonlyMap<unknown, string> = new Map([
   ["item", "in the steps of a foreach that has no `as`"],
-  ["index", "in a foreach or a loop"],
-  ["previous", "in a loop"],
-  ["result", "in a loop's until and in an undo"],
+  ["index", "in a foreach, a loop or a node"],
+  ["previous", "in a loop or a node"],
+  ["inbox", "in a graph's node"],
+  ["message", "in a graph's node or edge"],
+  ["result", "in a loop's until, a node's emit and an undo"],
   ["error", "in on_error"],
 ]);
 

@@ -7,9 +7,25 @@ import { quoted, shorten } from "../../core/printable.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { A_DURATION, A_TIME, readDuration, readTime } from "../steps/wait.ts";
 import { at, binding, type Place, requireFit, requireSort, type Survey, shapeAt } from "./place.ts";
-import { ANY, anyOf, listShape, mapShape, NULL, NUMBER, oneOrOther, type Shape, sorted, TEXT } from "./shape.ts";
+import {
+  ANY,
+  anyOf,
+  BOOLEAN,
+  listShape,
+  mapShape,
+  NULL,
+  NUMBER,
+  oneOrOther,
+  type Shape,
+  sorted,
+  TEXT,
+} from "./shape.ts";
 
 const ERROR = mapShape(["code", "message", "at"].map((key) => [key, TEXT]));
+const MESSAGE = mapShape(
+  Object.entries({ from: TEXT, role: TEXT, fixed: BOOLEAN, keep: BOOLEAN, value: ANY, text: TEXT }),
+);
+const INBOX = listShape(MESSAGE);
 
 const KINDS: { [K in Kind]: (place: Place, step: Step<K>) => Shape } = {
   tool(place, step) {
@@ -27,6 +43,7 @@ const KINDS: { [K in Kind]: (place: Place, step: Step<K>) => Shape } = {
     const name = typeof step.agent === "string" ? step.agent : undefined;
     const config = name !== undefined && Object.hasOwn(agents, name) ? agents[name] : undefined;
     if (name !== undefined && !config) unknown(place, "agent", name, () => Object.keys(agents));
+    if (step.messages) requireSort(at(place, "messages"), step.messages, "a list", "list");
     shapeAt(at(place, "prompt"), step.prompt ?? "");
     requireInputs(place, name ?? "the agent", config?.inputs, step.with);
     return shapeOf(place, step.schema ?? config?.schema, name !== undefined && !config ? ANY : TEXT);
@@ -95,6 +112,23 @@ const KINDS: { [K in Kind]: (place: Place, step: Step<K>) => Shape } = {
     );
     if (need === "first") return anyOf(branches.map(([, shape]) => shape)) ?? ANY;
     return mapShape(branches, need === "all" ? undefined : []);
+  },
+
+  graph(outer, { graph: { input = null, nodes, edges, gives } }) {
+    const place = at(outer, "graph");
+    shapeAt(at(place, "input"), input);
+    for (const [name, node] of Object.entries(nodes)) {
+      const here = binding(at(place, "nodes", name), { inbox: INBOX, message: MESSAGE, previous: ANY, index: NUMBER });
+      const { result, after } = Array.isArray(node) ? ofList(here, node) : ofList(at(here, "do"), node.do);
+      if ("emit" in node) shapeAt(at(binding({ ...here, steps: after.steps }, { result }), "emit"), node.emit ?? null);
+    }
+    for (const [i, edge] of edges.entries()) {
+      const here = binding(at(place, "edges", i), { message: MESSAGE });
+      requireCondition(at(here, "if"), edge.if);
+      if (edge.do) ofList(at(here, "do"), edge.do);
+      if (typeof edge.split === "string") requireSort(at(here, "split"), edge.split, "a list", "list");
+    }
+    return gives === "all" ? INBOX : ANY;
   },
 
   workflow(place, { workflow: name, with: given }) {

@@ -75,6 +75,7 @@ function faultsOf(step: Step, { tools, compile }: Planner): string[] {
     step.kind === "agent" &&
       !isReader &&
       'an agent step must be {"agent": {"instructions": …}}, with a prompt and a schema.',
+    step.kind === "graph" && "a plan cannot have a graph.",
     step.kind === "workflow" && "a plan cannot run a workflow.",
     step.kind === "wait" &&
       typeof step.wait === "object" &&
