@@ -501,6 +501,19 @@ export const VERBS: Record<string, Verb[]> = {
       load: async () => (await import("./verbs/import-mcp.ts")).importMcp,
     },
     {
+      usage: "import chatdev <file>",
+      about: "convert a ChatDev workflow to a folder with a cordon.yaml",
+      example: "import chatdev ChatDev_v1.yaml --out team --var BASE_URL=https://api.openai.com/v1",
+      options: [
+        flag("-o, --out <dir>", "the folder to write").makeOptionMandatory(),
+        repeated("--var <name=value>", "fills in a placeholder; the environment does otherwise"),
+        flag("--force", "replace the cordon.yaml that is there"),
+        json,
+      ],
+      isLocal: true,
+      load: async () => (await import("./verbs/import-chatdev.ts")).importChatdev,
+    },
+    {
       usage: "secret set <name>",
       about: "store a secret, read from standard input",
       example: "secret set mail < token.txt",

@@ -1,0 +1,97 @@
+/** Reads a ChatDev file: drops what its editor leaves blank, and fills in `${NAME}`. A key is never filled in. */
+import { displayPath } from "../config/load.ts";
+import { namesCredential } from "../config/mcp.ts";
+import { readTextFile } from "../config/text-file.ts";
+import { yamlDocument } from "../config/yaml.ts";
+import { asText, isObject, type Json, type JsonObject, type Path } from "../core/json.ts";
+import type { Environment } from "../runtime/environment.ts";
+import { patternFinder } from "../secrets/patterns.ts";
+import { type Note, Place } from "./place.ts";
+
+export interface Surroundings {
+  cwd: string;
+  env: Environment;
+  /** From `--var`. They win over the file's own. */
+  overrides: Readonly<Record<string, string>>;
+}
+
+export interface Source {
+  path: string;
+  root: Place;
+  /** Its variables, over those of the file that names it. */
+  vars: JsonObject;
+}
+
+const PLACEHOLDER = /\$\{(\w+)\}/g;
+const ONLY_PLACEHOLDER = /^\$\{(\w+)\}$/;
+const MAX_FILLED = 4 * 1024 * 1024;
+
+export function readSource(path: string, inherited: JsonObject, around: Surroundings, notes: Note[]): Source {
+  const document = yamlDocument(displayPath(path, around.cwd), readTextFile(path));
+  const [given, top] = [document.value, new Place(document, notes)];
+  if (!isObject(given) || !isObject(given.graph)) return top.fail("this is not a ChatDev workflow: it has no `graph`.");
+  const vars = { ...inherited, ...(isObject(given.vars) && given.vars) };
+  const value = { ...given, graph: new Filler(top, vars, around).fill(given.graph, ["graph"]) };
+  return { path, vars, root: new Place({ ...document, value }, notes) };
+}
+
+class Filler {
+  readonly #top: Place;
+  readonly #vars: JsonObject;
+  readonly #around: Surroundings;
+  readonly #findKeys = patternFinder();
+  readonly #noted = new Set<string>();
+  #filled = 0;
+
+  constructor(top: Place, vars: JsonObject, around: Surroundings) {
+    this.#top = top;
+    this.#vars = vars;
+    this.#around = around;
+  }
+
+  /** `within` is the variables that are being filled in already. */
+  fill(value: Json, path: Path, within: readonly string[] = []): Json {
+    const isGiven = (item: Json): boolean => item !== null && item !== "";
+    if (Array.isArray(value)) return value.map((item, i) => this.fill(item, [...path, i], within)).filter(isGiven);
+    if (isObject(value)) {
+      const entries = Object.entries(value).map(
+        ([key, item]) => [key, this.fill(item, [...path, key], within)] as const,
+      );
+      return Object.fromEntries(entries.filter(([, item]) => isGiven(item)));
+    }
+    if (typeof value !== "string") return value;
+    const [, only] = ONLY_PLACEHOLDER.exec(value) ?? [];
+    if (only) return this.#valueOf(only, path, within);
+    return value.replace(PLACEHOLDER, (_, name: string) => asText(this.#valueOf(name, path, within) ?? ""));
+  }
+
+  #valueOf(name: string, path: Path, within: readonly string[]): Json {
+    const [{ overrides, env }, place] = [this.#around, this.#top.at(...path)];
+    if (within.includes(name)) place.fail(`the variable ${name} is defined by way of itself.`);
+    const own = [overrides, this.#vars].find((all) => Object.hasOwn(all, name))?.[name];
+    const value = own ?? (Object.hasOwn(env, name) ? env[name] : own);
+    this.#filled += asText(value ?? "").length + 100;
+    if (this.#filled > MAX_FILLED) place.fail("the variables come to more than 4 MiB when they are filled in.");
+
+    const isAlias = typeof own === "string" && ONLY_PLACEHOLDER.test(own);
+    const isKey = [name, String(path.at(-1))].some((word) => namesCredential(word) && !/tokens$/i.test(word));
+    if (!isAlias && (isKey || this.#findKeys(asText(value ?? "")).length > 0)) return this.#withheld(name, path);
+    if (value === undefined) place.fail(`the variable ${name} is not set. Export it, or add --var ${name}=VALUE.`);
+    if (own === undefined) this.#noteOnce(name, path, `${name} was read from the environment, and is written out.`);
+    return own === undefined ? (value as string) : this.fill(own, path, [...within, name]);
+  }
+
+  #withheld(name: string, path: Path): string {
+    const isForServer = path.some((key) => ["api_key", "tooling"].includes(String(key)));
+    const message = isForServer
+      ? `${name} is a key, so it is not written out. Have it in the environment when you run this.`
+      : `${name} is a key, so it is not filled in here. To use it in the sandbox, see \`credentials\`.`;
+    this.#noteOnce(message, path, message);
+    return `\${${name}}`;
+  }
+
+  #noteOnce(subject: string, path: Path, message: string): void {
+    if (!this.#noted.has(subject)) this.#top.at(...path).note(message);
+    this.#noted.add(subject);
+  }
+}
