@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { APPLY, type Proposal } from "../../src/core/change.ts";
+import { counts } from "../../src/core/quorum.ts";
 import type { InputOf } from "../../src/server/routes.ts";
 import { api, useChange, useMe, useRead } from "../api.ts";
 import { counted } from "../parts/format.tsx";
@@ -10,7 +11,7 @@ import { Decision } from "./decision.tsx";
 import { Reasons } from "./reasons.tsx";
 import type { Deciding } from "./wait.tsx";
 
-export function Approval({ wait, may_decide, onDecided }: Deciding): ReactNode {
+export function Approval({ run, wait, may_decide, onDecided }: Deciding): ReactNode {
   const [{ id }, isProposal, me] = [wait, wait.tool === APPLY, useMe()];
   const briefing = useRead("GET /v1/approvals/:id/briefing", { id }, { isCostly: true });
   const diff = useRead("GET /v1/approvals/:id/diff", { id }, { enabled: isProposal, isCostly: true });
@@ -23,7 +24,10 @@ export function Approval({ wait, may_decide, onDecided }: Deciding): ReactNode {
   );
   const approve = (remember: boolean): void =>
     decide.mutate({ id, decision: "approve", remember, paths: left.size > 0 ? paths : undefined });
-  const cannotApprove = wait.approved_by?.includes(me.principal) || (isProposal && (!diff.data || paths.length === 0));
+  const hasVote =
+    !wait.approved_by?.includes(me.principal) &&
+    (wait.quorum?.some((each) => counts(each, me.principal, run.principal)) ?? true);
+  const cannotApprove = !hasVote || (isProposal && (!diff.data || paths.length === 0));
   const isSuspect = wait.destinations?.some(({ seen_in }) => seen_in);
   return (
     <>

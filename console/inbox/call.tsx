@@ -7,6 +7,10 @@ import type { Waiting } from "../../src/core/run.ts";
 import type { Briefing } from "../../src/runtime/briefing/briefing.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
+import { counted } from "../parts/format.tsx";
+
+/** Blank lines can make a text seem to have ended, and push the rest out of view. */
+const MANY_LINES = 10;
 
 /** The exact call, destinations first. Nothing in it is shortened or hidden. */
 export function Call({ wait, excerpts = {} }: { wait: Waiting } & Partial<Pick<Briefing, "excerpts">>): ReactNode {
@@ -60,10 +64,11 @@ function Argument({ name, value, isDestination, isPlanted, children }: ArgumentP
   // Quotes show what a space at either end, or no text at all, would not.
   const shown =
     typeof value === "string" && (text === "" || (isDestination && text !== text.trim())) ? `"${text}"` : text;
+  const lines = isDestination ? 1 : text.split("\n").length;
   return (
     <div className={isPlanted ? "planted" : undefined}>
       <dt>
-        <Exact text={name} />
+        <Exact text={name} /> {lines > MANY_LINES && <Badge tone="ask">{counted(lines, "line")}</Badge>}
       </dt>
       <dd>
         <span className={isDestination ? "destination" : undefined}>

@@ -1,6 +1,7 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Change, type Entry, notable } from "../../src/core/change.ts";
+import { isWithin } from "../../src/core/paths.ts";
 import type { Diff } from "../../src/runtime/changes.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
@@ -25,11 +26,12 @@ export function choicesIn(changes: readonly Change[]): string[] {
 export function Changes({ diff, choice }: { diff: Diff; choice?: Choice }): ReactNode {
   const changes = notable(diff.changes);
   const patches = Map.groupBy(diff.files, ({ path }) => path);
-  // To choose a path is to choose all that is below it, so the two are taken or left together.
+  // To choose a path is to choose all that is below it, so a file that became a directory goes with all that it holds.
   const toggle = ({ left, setLeft }: Choice, path: string): void => {
-    const isKin = (other: string): boolean => `${other}/`.startsWith(`${path}/`) || path.startsWith(`${other}/`);
-    const kin = changes.map((change) => change.path).filter(isKin);
-    setLeft(new Set(left.has(path) ? [...left].filter((each) => !kin.includes(each)) : [...left, ...kin]));
+    const paths = changes.map((change) => change.path);
+    const above = paths.filter((other) => isWithin(other, path));
+    const kin = new Set(paths.filter((other) => above.some((top) => isWithin(top, other))));
+    setLeft(left.has(path) ? left.difference(kin) : left.union(kin));
   };
   return (
     <section className="stack">
@@ -84,7 +86,10 @@ function File({ change, patches, isOpenAtFirst, children }: FileProps): ReactNod
           {children} <Exact text={path} />
         </Name>
         {conflict && <Badge tone="bad">also changed in the workspace</Badge>}
-        {is !== was && is && is !== "file" && <Badge tone="ask">{is}</Badge>}
+        {is && is !== "file" && (is !== was || is === "link") && <Badge tone="ask">{is}</Badge>}
+        {before?.kind === "file" && after?.kind === "file" && before.mode !== after.mode && (
+          <Badge tone="ask">{`mode ${before.mode.toString(8)} → ${after.mode.toString(8)}`}</Badge>
+        )}
         <Badge tone={!before ? "good" : after ? "busy" : "bad"}>
           {!before ? "added" : after ? "changed" : "deleted"}
         </Badge>

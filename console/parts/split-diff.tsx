@@ -1,8 +1,9 @@
 import { type ReactNode, useMemo, useState } from "react";
+import { Badge } from "./badge.tsx";
 import { Exact } from "./exact.tsx";
 import { counted } from "./format.tsx";
 
-type Side = { number: number; text: string; isChanged: boolean };
+type Side = { number: number; text: string; isChanged: boolean; isUnended?: boolean };
 type Line = { old?: Side; now?: Side; note?: string };
 
 const AT_ONCE = 400;
@@ -38,7 +39,15 @@ function Half({ side, tag }: { side: Side | undefined; tag: "del" | "ins" }): Re
   return (
     <Tag className={`half ${tag}`}>
       <span className="number">{side.number}</span>
-      <Exact lines text={side.text} />
+      <span>
+        <Exact lines text={side.text} />
+        {side.isUnended && (
+          <>
+            {" "}
+            <Badge>no line break</Badge>
+          </>
+        )}
+      </span>
     </Tag>
   );
 }
@@ -47,21 +56,19 @@ function paired(hunks: readonly string[]): Line[] {
   const lines: Line[] = [];
   // `unpaired` is the first removed line that has no added one beside it yet.
   let [old, now, unpaired] = [0, 0, 0];
-  for (const line of hunks) {
-    const [mark, text] = [line[0], line.slice(1)];
-    if (mark === "-") lines.push({ old: { number: old++, text, isChanged: true } });
+  for (const [i, line] of hunks.entries()) {
+    const [mark, own] = [line[0], { text: line.slice(1), isUnended: hunks[i + 1]?.[0] === "\\" }];
+    if (mark === "-") lines.push({ old: { ...own, number: old++, isChanged: true } });
     else if (mark === "+") {
-      lines[unpaired] = { ...lines[unpaired], now: { number: now++, text, isChanged: true } };
+      lines[unpaired] = { ...lines[unpaired], now: { ...own, number: now++, isChanged: true } };
       unpaired++;
-    } else if (mark === "\\") {
-      unpaired = lines.push({ note: "No line break at the end" });
     } else if (mark === "@") {
       [old = 0, now = 0] = Array.from(line.matchAll(/[-+](\d+)/g), ([, start]) => Number(start));
       unpaired = Math.max(old, now) > 1 ? lines.push({ note: "⋯" }) : lines.length;
-    } else {
+    } else if (mark !== "\\") {
       unpaired = lines.push({
-        old: { number: old++, text, isChanged: false },
-        now: { number: now++, text, isChanged: false },
+        old: { ...own, number: old++, isChanged: false },
+        now: { ...own, number: now++, isChanged: false },
       });
     }
   }

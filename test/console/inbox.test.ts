@@ -56,20 +56,26 @@ test("someone signs in by the printed link, launches an agent, understands an in
 
 test("on a phone, part of a diff is applied, and then undone", async () => {
   const odd = `${MARKUP}\u202e.txt`;
-  const writes = [odd, "keep.txt", "notes.txt"].map((path) => call("fs.write", { path, content: "one\n2\n" }));
-  const scene = await served({ files: { "notes.txt": "one\ntwo\n" }, scripts: { Write: [writes, "Written."] } });
+  const paths = [odd, "keep.txt", "notes.txt", "was/x", "was/y"];
+  const writes = paths.map((path) => call("fs.write", { path, content: "one\n2\n" }));
+  const scene = await served({
+    files: { "notes.txt": "one\ntwo\n", was: "A file." },
+    scripts: { Write: [call("fs.delete", { path: "was" }), writes, "Written."] },
+  });
   const ada = await scene.as("ada", "operator");
   const { id } = await ada.run("helper", { prompt: "Write." });
   const page = await open(scene, ada, "/", { viewport: PHONE, hasTouch: true });
   await page.link("Changes to the workspace").tap();
   await page.getByLabel(`${MARKUP}U+202E.txt`).uncheck();
+  await page.getByLabel("was/x").uncheck();
+  expect(await page.getByLabel("was/y").isChecked()).toBe(false);
   const lines = page.locator(".file", { hasText: "notes.txt" }).locator("del, ins");
   expect(await lines.allTextContents()).toEqual(["2two", "22"]);
   await page.button("Apply 2 changes").tap();
   await page.shows("Nothing waits for you");
   await ada.settled(await ada.get(id));
   const read = (name) => existsSync(`${scene.directory}/${name}`) && readFileSync(`${scene.directory}/${name}`, "utf8");
-  expect([odd, "keep.txt", "notes.txt"].map(read)).toEqual([false, "one\n2\n", "one\n2\n"]);
+  expect([odd, "keep.txt", "notes.txt", "was"].map(read)).toEqual([false, "one\n2\n", "one\n2\n", "A file."]);
 
   await page.goto(`/runs/${id}`);
   await page.button("Undo its changes").tap();

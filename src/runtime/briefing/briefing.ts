@@ -51,15 +51,20 @@ export async function briefingOn({ store }: Home, run: string, at: string, wait:
 
 function excerptOf({ path, value, seen_in }: Destination, history: History): [string, Briefing["excerpts"][string]][] {
   const source = seen_in && history.provenance.untrustedAt(seen_in.at);
-  const wanted = asText(value).toLowerCase();
+  const wanted = folded(asText(value));
   for (const text of leavesOf(source ?? null).map((leaf) => asText(leaf.value))) {
-    const start = source ? text.toLowerCase().indexOf(wanted) : -1;
+    const start = source ? folded(text).indexOf(wanted) : -1;
     if (start < 0) continue;
     const [from, end] = [Math.max(0, start - AROUND), start + wanted.length];
     const before = from > 0 ? text.slice(from, start).replace(/^\S{0,20}\s?/, "…") : text.slice(0, start);
     return [[path, [before, text.slice(start, end), shorten(text.slice(end), AROUND)]]];
   }
   return [];
+}
+
+/** In lower case, with every character where it was: that of U+0130 alone is longer than itself. */
+function folded(text: string): string {
+  return text.replaceAll("\u0130", "i").toLowerCase();
 }
 
 /** A policy is offered only if the gate's own verdict, with it put first, lets this call through. */
