@@ -1,55 +1,70 @@
 import { TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import { showPath } from "../../src/core/fields.ts";
 import { asText, type Json, leavesOf } from "../../src/core/json.ts";
 import type { Source } from "../../src/core/labels.ts";
-import type { Waiting } from "../../src/core/run.ts";
+import { MOST_TRACED, type Waiting } from "../../src/core/run.ts";
 import type { Briefing } from "../../src/runtime/briefing/briefing.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
 import { counted } from "../parts/format.tsx";
+import { Notice } from "../parts/states.tsx";
 
 /** Blank lines can make a text seem to have ended, and push the rest out of view. */
 const MANY_LINES = 10;
 
 /** The exact call, destinations first. Nothing in it is shortened or hidden. */
-export function Call({ wait, excerpts = {} }: { wait: Waiting } & Partial<Pick<Briefing, "excerpts">>): ReactNode {
-  const { args = {}, destinations = [] } = wait;
-  const named = new Set(destinations.map(({ path }) => path));
-  const leaves = leavesOf(args).filter(({ path }) => path.length > 0);
-  // Two paths can be written alike, as `a.b` and a key with a dot in it are, and then both are shown.
-  const isAmbiguous = new Set(leaves.map(({ path }) => showPath(path))).size < leaves.length;
-  const rest = leaves.filter(({ path }) => isAmbiguous || !named.has(showPath(path)));
-  return (
-    <>
-      {destinations.length > 0 && (
-        <section>
-          <h3>Where it goes</h3>
-          <dl className="arguments">
-            {destinations.map(({ path, value, seen_in }) => (
-              <Argument key={`${path} ${asText(value)}`} name={path} value={value} isDestination isPlanted={!!seen_in}>
-                {seen_in && (
-                  <Origin source={seen_in} excerpt={Object.hasOwn(excerpts, path) ? excerpts[path] : undefined} />
-                )}
-              </Argument>
-            ))}
-          </dl>
-        </section>
-      )}
-      {rest.length > 0 && (
-        <section>
-          <h3>{wait.destinations ? "What it carries" : "The call"}</h3>
-          <dl className="arguments">
-            {rest.map(({ path, value }) => (
-              <Argument key={JSON.stringify(path)} name={showPath(path)} value={value} />
-            ))}
-          </dl>
-        </section>
-      )}
-      {leaves.length === 0 && <p>The call has no arguments.</p>}
-    </>
-  );
-}
+export const Call = memo(
+  ({ wait, excerpts = {} }: { wait: Waiting } & Partial<Pick<Briefing, "excerpts">>): ReactNode => {
+    const { args = {}, destinations = [] } = wait;
+    const named = new Set(destinations.map(({ path }) => path));
+    const leaves = leavesOf(args).filter(({ path }) => path.length > 0);
+    // Two paths can be written alike, as `a.b` and a key with a dot in it are, and then both are shown.
+    const isAmbiguous = new Set(leaves.map(({ path }) => showPath(path))).size < leaves.length;
+    const rest = leaves.filter(({ path }) => isAmbiguous || !named.has(showPath(path)));
+    return (
+      <>
+        {destinations.length > 0 && (
+          <section className="stack">
+            <h3>Where it goes</h3>
+            {destinations.length > MOST_TRACED && (
+              <Notice tone="ask">
+                It has {counted(destinations.length, "destination")}. Only the first {MOST_TRACED} were looked for in
+                untrusted text.
+              </Notice>
+            )}
+            <dl className="arguments">
+              {destinations.map(({ path, value, seen_in }) => (
+                <Argument
+                  key={`${path} ${asText(value)}`}
+                  name={path}
+                  value={value}
+                  isDestination
+                  isPlanted={!!seen_in}
+                >
+                  {seen_in && (
+                    <Origin source={seen_in} excerpt={Object.hasOwn(excerpts, path) ? excerpts[path] : undefined} />
+                  )}
+                </Argument>
+              ))}
+            </dl>
+          </section>
+        )}
+        {rest.length > 0 && (
+          <section>
+            <h3>{wait.destinations ? "What it carries" : "The call"}</h3>
+            <dl className="arguments">
+              {rest.map(({ path, value }) => (
+                <Argument key={JSON.stringify(path)} name={showPath(path)} value={value} />
+              ))}
+            </dl>
+          </section>
+        )}
+        {leaves.length === 0 && <p>The call has no arguments.</p>}
+      </>
+    );
+  },
+);
 
 interface ArgumentProps {
   name: string;

@@ -86,8 +86,9 @@ export function Inbox({ chosen }: { chosen?: string }): ReactNode {
 
 function Summary({ run, wait, opened_at, may_decide, isChosen }: Pending & { isChosen: boolean }): ReactNode {
   const { destinations = [], kind, reason } = wait;
-  const gist =
-    kind === "approval" && destinations.length > 0 ? destinations.map(({ value }) => asText(value)).join(", ") : reason;
+  // A fourth is the last that the list is sent, so it stands for the rest.
+  const values = destinations.map(({ value }, i) => (i < 3 ? asText(value) : "…"));
+  const gist = kind === "approval" && values.length > 0 ? values.join(", ") : reason;
   return (
     <Link href={`/approvals/${wait.id}`} aria-current={isChosen ? "true" : undefined}>
       <span className="row">

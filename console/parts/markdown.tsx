@@ -7,12 +7,23 @@ import { Value } from "./exact.tsx";
 
 /** Some texts take the parser a time that grows with the square of their length. */
 const MAX_LENGTH = 50_000;
+const [MAX_CELLS, MAX_LINK_TEXT] = [30_000, 1_000_000];
 const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" } as const;
 
 export const Markdown = memo(({ text }: { text: string }): ReactNode => {
-  const elements = text.length <= MAX_LENGTH && attempt(() => all(Lexer.lex(printable(text))));
+  const elements = text.length <= MAX_LENGTH && attempt(() => elementsOf(printable(text)));
   return elements ? <div className="markdown">{elements}</div> : <Value value={text} />;
 });
+
+/** A short text can stand for a vast page: rows are padded to their table's width, and one target serves many links. */
+function elementsOf(text: string): ReactNode {
+  const lines = text.split("\n");
+  if (lines.some((line) => (line.split("|").length - 1) * lines.length > MAX_CELLS)) return undefined;
+  const [tokens, uses] = [Lexer.lex(text), text.split("[").length];
+  return Object.values(tokens.links).some(({ href }) => (href?.length ?? 0) * uses > MAX_LINK_TEXT)
+    ? undefined
+    : all(tokens);
+}
 
 function all(tokens: readonly Token[] = []): ReactNode {
   return createElement(Fragment, null, ...tokens.map((token) => one(token as MarkedToken)));
@@ -40,6 +51,7 @@ function one(token: MarkedToken): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
+      if (token.href === `mailto:${token.raw}`) return token.raw;
       return link(token.text === token.href ? null : all(token.tokens), token.href);
     case "image":
       return link(`[image${token.text && `: ${token.text}`}]`, token.href);

@@ -18,7 +18,7 @@ export function Actions({ run, rows }: { run: Run; rows: readonly Row[] }): Reac
   const resume = useChange(() => api.call("POST /v1/runs/:id/resume", { id }));
   const done = rows.flatMap((row) => (row.kind === "call" && row.result?.outcome.status === "ok" ? [row] : []));
   const mayFollow = hasEnded(status) && !conversation;
-  const hasActed = mayFollow && done.some(({ intent }) => intent?.effect === "act");
+  const hasActed = mayFollow && done.some(({ intent, key }) => intent?.effect === "act" && !key.includes("/undo/"));
   const { outline } = useRead("GET /v1/runs/:id/steps", { id }, { enabled: hasActed, isCostly: true }).data ?? {};
   if (me.role !== "operator" && me.principal !== principal) return null;
   const isHalted = rows.some((row) => row.key === "stop" && row.kind === "wait" && !row.asked.at(-1)?.closed);

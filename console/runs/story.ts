@@ -12,7 +12,7 @@ export interface Asked {
 /** `key` is the position, where it has one. */
 export type Row = { key: string; time: number; isReused?: boolean } & (
   | { kind: "start"; started: events.RunStarted }
-  | { kind: "model"; model: string; text: string; result?: Recorded<events.ModelResult> }
+  | { kind: "model"; model: string; text: string; isCut?: boolean; result?: Recorded<events.ModelResult> }
   | {
       kind: "call";
       requested: events.ToolRequested;
@@ -42,13 +42,18 @@ export class Story {
       return;
     }
     this.seq = event.seq;
+    if (event.type === "run.ended" || (event.type === "wait.opened" && event.at === "stop"))
+      this.#changeDrafts({ isCut: true });
     this.#record(event, { key: "at" in event ? event.at : `#${event.seq}`, time: event.time });
   }
 
   /** A new stream sends what is being written from its start. */
   forgetDrafts(): void {
-    for (const row of this.rows)
-      if (row.kind === "model" && !row.result) this.#change<"model">(row.key, () => ({ text: "" }));
+    this.#changeDrafts({ text: "" });
+  }
+
+  #changeDrafts(change: Partial<RowOf<"model">>): void {
+    for (const row of this.rows) if (row.kind === "model" && !row.result) this.#change<"model">(row.key, () => change);
   }
 
   #record(event: Recorded, place: Pick<Row, "key" | "time">): unknown {

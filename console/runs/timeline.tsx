@@ -96,9 +96,11 @@ function Start({ principal, via, prompt, inputs, untrusted, attachments = [] }: 
   );
 }
 
-function Reply({ row: { model, text, result, time, isReused } }: { row: RowOf<"model"> }): ReactNode {
+function Reply({ row: { model, text, result, time, isReused, isCut } }: { row: RowOf<"model"> }): ReactNode {
   const { tokens = 0, cost_usd = 0 } = result?.spent ?? {};
-  const figures = result ? [counted(tokens, "token"), dollars(cost_usd), elapsed(result.time - time)] : ["writing…"];
+  const figures = result
+    ? [counted(tokens, "token"), dollars(cost_usd), elapsed(result.time - time)]
+    : [isCut ? "cut off" : "writing…"];
   return (
     <div className="stack tight">
       <small>{(isReused ? ["A reused reply"] : [model, ...figures]).join(" · ")}</small>

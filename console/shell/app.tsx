@@ -36,6 +36,11 @@ export function App(): ReactNode {
                   <Route path="/runs/:id">{({ id }) => <Run id={id} />}</Route>
                   <Route path="/launch" component={Catalog} />
                   <Route path="/launch/:name">{({ name }) => <Entry name={name} />}</Route>
+                  {me.role !== "operator" && (
+                    <Route path="/editor/*?">
+                      <Empty title="Only an operator has the editor" />
+                    </Route>
+                  )}
                   <Route path="/editor" component={Workflows} />
                   <Route path="/editor/:name">{({ name }) => <Editor name={name} />}</Route>
                   <Route path="/settings" component={Settings} />

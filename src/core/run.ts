@@ -82,6 +82,9 @@ export interface Waiting {
   expires_at?: string;
 }
 
+/** So many of a call's destinations, from the first, are looked for in untrusted text. */
+export const MOST_TRACED = 50;
+
 export interface Destination {
   path: string;
   value: Json;

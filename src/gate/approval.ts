@@ -6,7 +6,7 @@ import { canonical } from "../core/json.ts";
 import type { Source } from "../core/labels.ts";
 import { quoted, shorten } from "../core/printable.ts";
 import { type Quorum, showQuorum, unmet } from "../core/quorum.ts";
-import type { Decision, Destination } from "../core/run.ts";
+import { type Decision, type Destination, MOST_TRACED } from "../core/run.ts";
 import { destinationsOf, type LabelledCall, labelsOf } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import type { NewWait } from "./journal.ts";
@@ -43,7 +43,7 @@ export async function seekApproval(
   }
   const describe = (): Omit<NewWait, "kind"> => {
     journal.reserve(grants.limits, { approvals: 1, acts: call.declaration.effect === "act" ? 1 : 0 });
-    for (const destination of destinations.slice(0, 50)) {
+    for (const destination of destinations.slice(0, MOST_TRACED)) {
       if (hasValue(destination.value) && tool !== APPLY)
         destination.seen_in = history.provenance.firstSeen(destination.value);
     }

@@ -44,8 +44,12 @@ export const paging = {
 
 export const brief = flag.default(false).describe("With no outputs or arguments, which can be large.");
 
+/** Of its destinations there are four at most, and those from untrusted text come first. */
 export function inBrief({ args: _args, schema: _schema, destinations, ...wait }: Waiting): Waiting {
-  return { ...wait, destinations: destinations?.slice(0, 3) };
+  return {
+    ...wait,
+    destinations: destinations?.toSorted((a, b) => Number(!a.seen_in) - Number(!b.seen_in)).slice(0, 4),
+  };
 }
 
 export interface Page<T> {

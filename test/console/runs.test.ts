@@ -15,7 +15,8 @@ test("whatever a model, a tool or a caller writes stays text, and loads nothing"
     `![chart](${outside.url}/leak?secret) <img src="${outside.url}/html"> **strong**`,
     "[your bank](https://bank.example.evil.test/) [run](javascript:alert(1)) [fine](https://ex\u0430mple.com)",
   ].join("\n\n");
-  const scripts = { Read: [[call("mail.search"), call(MARKUP)], reply] };
+  const vast = `${"|a".repeat(200)}\n${"|-".repeat(200)}\n${"a\n".repeat(200)}`;
+  const scripts = { Read: [[call("mail.search"), call(MARKUP)], reply], Table: [vast] };
   const scene = await served({ withMail: true, inbox: MARKUP, scripts });
   const ada = await scene.as("ada", "operator");
   const { id } = await ada.run("helper", { prompt: `Read ${MARKUP}` });
@@ -32,6 +33,9 @@ test("whatever a model, a tool or a caller writes stays text, and loads nothing"
     "https://xn--exmple-4nf.com/",
   ]);
   expect(await page.locator("main :is(img, b)").count()).toBe(0);
+
+  await page.goto(`/runs/${(await ada.run("helper", { prompt: "Table." })).id}`);
+  await output.locator("pre").waitFor();
 
   // No run can have such a name, but an address can.
   await page.goto(`/runs/${encodeURIComponent(MARKUP)}`);

@@ -57,7 +57,9 @@ function excerptOf({ path, value, seen_in }: Destination, history: History): [st
     if (start < 0) continue;
     const [from, end] = [Math.max(0, start - AROUND), start + wanted.length];
     const before = from > 0 ? text.slice(from, start).replace(/^\S{0,20}\s?/, "…") : text.slice(0, start);
-    return [[path, [before, text.slice(start, end), shorten(text.slice(end), AROUND)]]];
+    // The box that shows it is low, and line breaks must not push the value out of it.
+    const near = before.replace(/^.*\n(?=(?:[^\n]*\n){4}[^\n]*$)/s, "…");
+    return [[path, [near, text.slice(start, end), shorten(text.slice(end), AROUND)]]];
   }
   return [];
 }
