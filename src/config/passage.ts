@@ -15,7 +15,7 @@ export interface Passage {
 const SECTION = "workflows";
 
 export function wholeFile(text: string): Passage {
-  return { text, line: 0, indent: 0, replaced: (next) => `${next.trimEnd()}\n` };
+  return { text, line: 0, indent: 0, replaced: (next) => `${withoutLastBreaks(next)}\n` };
 }
 
 /** Every other line stays as it is, unless the way to the workflow is written in braces. */
@@ -30,8 +30,13 @@ export function passageOf(file: string, name: string): Passage {
     text: own.length > 0 ? `${own.join("\n")}\n` : "",
     line: key + 1,
     indent,
-    replaced: (text) => [...before, ...text.trimEnd().split("\n").map(indented), ...after].join("\n"),
+    replaced: (text) => [...before, ...withoutLastBreaks(text).split("\n").map(indented), ...after].join("\n"),
   };
+}
+
+/** Spaces at the end may belong to a block of text. */
+function withoutLastBreaks(text: string): string {
+  return text.replace(/(?<!\n)\n+$/, "");
 }
 
 /** The file, with a line of its own for the workflow's key, and whatever the workflow holds below that. */

@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { passageOf } from "../../src/config/passage.ts";
 import { served } from "./support.ts";
 
-const NEW = "# Mine.\nsteps:\n  - value: 2\n";
+const NEW = "# Mine.\nsteps:\n  - value: |\n      Two spaces.  \n";
 
 test.each([
   [
@@ -116,5 +116,5 @@ test("a file that was found stays trusted after a save", async () => {
   const ada = await scene.as("ada", "operator");
   const { digest } = await ada.call("POST /v1/workflows/:id/draft", { id: "w", text: NEW });
   await ada.call("PUT /v1/workflows/:id", { id: "w", text: NEW, digest });
-  expect(await cordon("run", "w")).toMatchObject({ code: 0, stdout: "2\n" });
+  expect(await cordon("run", "w")).toMatchObject({ code: 0, stdout: "Two spaces.  \n" });
 });

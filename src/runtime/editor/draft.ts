@@ -39,7 +39,15 @@ export function sourceOf({ path, files, directory, config }: LoadedConfig, name:
   const main = files.get(path) as string;
   const { workflows } = yamlDocument(path, main).value as JsonObject;
   const named = isObject(workflows) && Object.hasOwn(workflows, name) ? workflows[name] : undefined;
-  if (typeof named !== "string") return { path, file: main, passage: passageOf(main, name) };
+  if (typeof named !== "string") {
+    const passage = passageOf(main, name);
+    if (named !== undefined && passage.text === "")
+      throw new CordonError(
+        "conflict",
+        `"${name}" is merged into the workflows from an anchor. Edit the file by hand.`,
+      );
+    return { path, file: main, passage };
+  }
   const own = resolvePath(directory, named);
   return { path: own, file: files.get(own) as string, passage: wholeFile(files.get(own) as string) };
 }
