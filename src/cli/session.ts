@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { Client } from "../client/client.ts";
-import { displayPath, type LoadedConfig, loadConfig } from "../config/load.ts";
+import { displayPath, type LoadedConfig, type LoadOptions, loadConfig } from "../config/load.ts";
 import { readTextFile } from "../config/text-file.ts";
-import { CordonError } from "../core/errors.ts";
+import { CordonError, messageOf } from "../core/errors.ts";
+import { printable } from "../core/printable.ts";
 import { Cordon } from "../runtime/cordon.ts";
 import { DEFAULT_CONFIG } from "../runtime/defaults.ts";
 import { type Environment, homeDirectory, userConfigFile } from "../runtime/environment.ts";
@@ -88,8 +89,11 @@ export class Session {
     return existsSync(own) ? { owner: "cli", config: own } : { owner: "cli" };
   }
 
-  load({ config }: Origin, tolerateBadLock = false): Promise<LoadedConfig> {
-    return loadConfig(config ?? DEFAULT_CONFIG, { cwd: this.cwd, env: this.env, tolerateBadLock });
+  load(
+    { config }: Origin,
+    leniency: Pick<LoadOptions, "tolerateBadLock" | "withoutPacks"> = {},
+  ): Promise<LoadedConfig> {
+    return loadConfig(config ?? DEFAULT_CONFIG, { cwd: this.cwd, env: this.env, ...leniency });
   }
 
   /** Safe for a configuration that is not trusted: nothing in it is used until a run starts. */
@@ -112,7 +116,22 @@ export class Session {
   }
 
   async trustedProject(origin: Origin, tolerateBadLock = false): Promise<Project> {
-    const project = await this.project(await this.load(origin, tolerateBadLock));
+    return this.requireTrust(origin, await this.project(await this.load(origin, { tolerateBadLock })));
+  }
+
+  /** For `trust` and `lock`, which have to come before a pack that does not load can be mended. Nothing may be run. */
+  async projectToMend(origin: Origin): Promise<Project> {
+    try {
+      return await this.project(await this.load(origin, { tolerateBadLock: true }));
+    } catch (error) {
+      const bare = await this.load(origin, { tolerateBadLock: true, withoutPacks: true });
+      if (Object.keys(bare.config.packs).length === 0) throw error;
+      this.terminal.note(printable(messageOf(error)), "yellow");
+      return this.project(bare);
+    }
+  }
+
+  async requireTrust(origin: Origin, project: Project): Promise<Project> {
     const standing = origin.found ? await trustOf(await this.home(), project.loaded) : undefined;
     if (!standing || standing.state === "trusted") return project;
     if (this.terminal.isInteractive && (await this.askToTrust(project, standing, false))) return project;

@@ -1,4 +1,4 @@
-/** The lines of a file that hold one workflow, to be edited apart from the rest and put back. */
+/** The lines of a file that hold one workflow or pack, to be edited apart from the rest and put back. */
 import * as yaml from "yaml";
 import type { Path } from "../core/json.ts";
 
@@ -12,17 +12,15 @@ export interface Passage {
   replaced(text: string): string;
 }
 
-const SECTION = "workflows";
-
 export function wholeFile(text: string): Passage {
   return { text, line: 0, indent: 0, replaced: (next) => `${withoutLastBreaks(next)}\n` };
 }
 
 /** Every other line stays as it is, unless the way to the workflow is written in braces. */
-export function passageOf(file: string, name: string): Passage {
-  const source = withRoomFor(file, name);
+export function passageOf(file: string, name: string, section = "workflows"): Passage {
+  const source = withRoomFor(file, name, section);
   const lines = source.split("\n");
-  const { key, last, indent } = extentOf(source, [SECTION, name]);
+  const { key, last, indent } = extentOf(source, [section, name]);
   const [before, after] = [lines.slice(0, key + 1), lines.slice(last + 1)];
   const own = lines.slice(key + 1, last + 1).map((line) => line.replace(new RegExp(`^ {0,${indent}}`), ""));
   const indented = (line: string): string => line && " ".repeat(indent) + line;
@@ -40,34 +38,34 @@ function withoutLastBreaks(text: string): string {
 }
 
 /** The file, with a line of its own for the workflow's key, and whatever the workflow holds below that. */
-function withRoomFor(file: string, name: string): string {
+function withRoomFor(file: string, name: string, section: string): string {
   const document = yaml.parseDocument(file, { merge: true });
   const isBlock = (node: unknown): boolean => yaml.isMap(node) && !node.flow;
   const isBlank = (node: unknown): boolean => node === undefined || (yaml.isScalar(node) && node.source === "");
-  const [section, own] = [document.getIn([SECTION], true), document.getIn([SECTION, name], true)];
+  const [all, own] = [document.getIn([section], true), document.getIn([section, name], true)];
   const isAmenable = (node: unknown): boolean => isBlank(node) || isBlock(node);
-  if (!isBlock(document.contents) || !isAmenable(section) || !isAmenable(own))
-    return withRoomFor(inBlocks(document, name), name);
+  if (!isBlock(document.contents) || !isAmenable(all) || !isAmenable(own))
+    return withRoomFor(inBlocks(document, name, section), name, section);
   if (own !== undefined) return file;
-  if (section === undefined) {
+  if (all === undefined) {
     const end = /^\.\.\./m.exec(file)?.index ?? file.length;
-    return `${file.slice(0, end).trimEnd()}\n\n${SECTION}:\n  ${name}:\n${file.slice(end)}`;
+    return `${file.slice(0, end).trimEnd()}\n\n${section}:\n  ${name}:\n${file.slice(end)}`;
   }
-  const { last, indent } = extentOf(file, [SECTION]);
+  const { last, indent } = extentOf(file, [section]);
   return file
     .split("\n")
     .toSpliced(last + 1, 0, `${" ".repeat(indent)}${name}:`)
     .join("\n");
 }
 
-function inBlocks(document: yaml.Document, name: string): string {
-  for (const path of [[], [SECTION], [SECTION, name]]) {
+function inBlocks(document: yaml.Document, name: string, section: string): string {
+  for (const path of [[], [section], [section, name]]) {
     const node = document.getIn(path, true);
     if (yaml.isAlias(node)) document.setIn(path, document.createNode(node.toJS(document)));
     else if (yaml.isMap(node) && node.items.length > 0) node.flow = false;
     else if (node !== undefined) document.deleteIn(path);
   }
-  yaml.visit(document.getIn([SECTION, name], true) as yaml.Node, {
+  yaml.visit(document.getIn([section, name], true) as yaml.Node, {
     Collection(_key, node, above) {
       // Its list of steps, and each of them.
       if (above.length <= 3) node.flow = node.items.length === 0;

@@ -73,8 +73,8 @@ describe.each(Object.entries(ROUTES))("%s", (_, [files, rest, name = "main"]) =>
 
     const { calls } = (await cordon.check(name)).entries[0];
     const isOpen = calls.some(({ tool, steering }) => tool === "send" && steering === "open");
-    // `skill.*` has the workspace's skills too, which may always steer.
-    expect(isOpen).toBe(!isVouched || JSON.stringify(rest).includes("skill.*"));
+    // `skill.*` has the workspace's skills too, and a planner is taken to catch its children's failures.
+    expect(isOpen).toBe(!isVouched || /skill\.\*|"plan"/.test(JSON.stringify(rest)));
   });
 });
 

@@ -12,7 +12,7 @@ import { showLockChanges, showSkillChanges, showStarter } from "../views/lock.ts
 /** The configuration and the workspace's guides are two questions: a yes to one is not a yes to the other. */
 export async function trust(session: Session, { yes = false }: { yes?: boolean }): Promise<number> {
   const { terminal } = session;
-  const project = await session.project(await session.load(session.origin(), true));
+  const project = await session.projectToMend(session.origin());
   const isAgreed = yes || !terminal.isInteractive;
   if (project.loaded.path) {
     const standing = await trusting.trustOf(await session.home(), project.loaded);
@@ -49,7 +49,10 @@ async function askToTrustGuides(session: Session, found: Guides, isAgreed: boole
 export async function lock(session: Session): Promise<void> {
   const { terminal } = session;
   const origin = requireFile(session);
-  const [project, home] = [await session.trustedProject(origin, true), await session.home()];
+  const [project, home] = [
+    await session.requireTrust(origin, await session.projectToMend(origin)),
+    await session.home(),
+  ];
   const wasTrusted = (await trusting.trustOf(home, project.loaded)).state === "trusted";
   const { text, servers, skills } = await writeLock(home, project);
 
@@ -63,7 +66,7 @@ export async function lock(session: Session): Promise<void> {
   (await session.project(await session.load(origin))).checked();
 }
 
-function requireFile(session: Session): Origin {
+export function requireFile(session: Session): Origin {
   const origin = session.origin();
   if (origin.config) return origin;
   throw new CordonError("config", "There is no cordon.yaml here. `cordon init` writes one.");

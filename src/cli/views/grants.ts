@@ -18,6 +18,7 @@ import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
 import { accessRows, showExchange } from "./identity.ts";
 import { showMonitoring } from "./monitoring.ts";
+import { packRows, showPack } from "./packs.ts";
 import { showRemoteAgents } from "./remote-agents.ts";
 import { table } from "./table.ts";
 import { showTrigger } from "./triggers.ts";
@@ -57,6 +58,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ),
     ...section("MCP servers", servers),
     ...section("Remote agents", showRemoteAgents(config)),
+    ...section("Packs", packRows(loaded).flatMap(showPack)),
     ...section("Skills", toolbox.skills.flatMap(showSkill)),
     ...(guides ? showGuides(guides, paint) : []),
     ...section("Coders", Object.entries(config.coders).flatMap(showCoder)),

@@ -1,6 +1,6 @@
 /** The `packs` section of cordon.yaml: what the operator says about each pack. */
 import { z } from "zod";
-import { listOf, name } from "../values.ts";
+import { httpUrl, listOf, name } from "../values.ts";
 
 /** Beside the configuration. Each pack's files are in a folder of its name. */
 export const PACKS_FOLDER = "cordon.packs";
@@ -9,6 +9,7 @@ export const packDigest = z.string().regex(/^sha256-[\da-f]{64}$/, "must be a di
 
 export const packEntry = z.strictObject({
   source: z.string().min(1).describe("Where `cordon pack update` gets it. Nothing else does."),
+  registry: httpUrl.optional().describe("For an npm: source; registry.npmjs.org by default."),
   grant: listOf(z.string().min(1))
     .default([])
     .describe("The tools that it may use, as names or patterns, and your agents and workflows by name."),
