@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { loadConfig } from "../../src/config/load.ts";
+import { asAtStart } from "../../src/runtime/packs/at-start.ts";
 import { eventsOf } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { EVE } from "../support/tools.ts";
@@ -118,6 +120,20 @@ describe("after an update", () => {
     const cordon = await open();
     expect((await cordon.answer(waiting[0].id, "Yes.")).status).toBe("succeeded");
     expect(JSON.stringify([model.requests, await eventsOf(cordon, id)])).not.toContain(EVE);
+  });
+
+  test("a run that had not yet been offered a skill is not offered the new one", async () => {
+    const version = (text) => kit({ skills: { notes: "." } }, { "SKILL.md": text });
+    const { install, config } = await withPack(version("---\ndescription: Notes.\n---\n"), {
+      isVouched: true,
+      agents: { main: { tools: ["skill.kit.notes"] } },
+    });
+    const then = await loadConfig(config, { cwd: "/", env: {} });
+    await install(version(SKILL));
+    const tools = new Map([["skill.kit.notes", {}]]);
+    const frozen = { packs: { kit: then.packs.get("kit").digest } };
+    expect(asAtStart(new Map(tools), frozen, then).size).toBe(1);
+    expect(asAtStart(tools, frozen, await loadConfig(config, { cwd: "/", env: {} })).size).toBe(0);
   });
 
   test("its new undo is steered, though the run was not", async () => {

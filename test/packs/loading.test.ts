@@ -1,7 +1,9 @@
-import { appendFileSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readFiles, writeFiles } from "../support/files.ts";
+import { loadConfig } from "../../src/config/load.ts";
+import { vendorBuiltin } from "../../src/runtime/packs/vendor.ts";
+import { readFiles, tempDir, writeFiles } from "../support/files.ts";
 import { modelServer } from "../support/model-server.ts";
 import { kit, SEND, SKILL, withPack } from "./support.ts";
 
@@ -78,6 +80,11 @@ describe("pack.yaml", () => {
     expect(await refusal(kit(manifest))).toContain(message);
   });
 
+  test("cannot name one folder over and over", async () => {
+    const skills = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`s${n}`, "."]));
+    expect(await refusal(kit({ skills }, { "SKILL.md": SKILL }))).toContain("names over 200");
+  });
+
   test("names its own entries first, and may have anchors", async () => {
     const text = `name: kit\nversion: 1.0.0\nx-one: &one { workflow: inner }
 workflows: { flow: { steps: [*one, *one] }, inner: { steps: [{ value: theirs }] } }`;
@@ -107,6 +114,17 @@ workflows: { flow: { steps: [*one, *one] }, inner: { steps: [{ value: theirs }] 
 test("a pack cannot have the name of a server", async () => {
   const message = await refusal(kit(), { mcp: { kit: { url: "http://127.0.0.1:1/mcp" } } });
   expect(message).toContain('"kit" is the name of a family of tools');
+});
+
+test("each pack that ships with Cordon can be put beside a configuration, granted and vouched for", async () => {
+  const shipped = new URL("../../packs", import.meta.url);
+  for (const name of existsSync(shipped) ? readdirSync(shipped) : []) {
+    const skills = { mine: { description: "Kept.", files: {} } };
+    const cwd = tempDir({ "cordon.lock": JSON.stringify({ version: 1, mcp: {}, skills }) });
+    const config = { version: 1, packs: { [name]: await vendorBuiltin(cwd, name) } };
+    const { packs, lock } = await loadConfig(config, { cwd, env: {} });
+    expect([packs.get(name).isVouched, lock.skills]).toEqual([true, skills]);
+  }
 });
 
 test("a trigger can run a pack's workflow", async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { Session } from "../../src/cli/session.ts";
-import * as verbs from "../../src/cli/verbs/pack.ts";
+import { add, remove, sign, update } from "../../src/cli/verbs/pack.ts";
 import { EMPTY_LOCK, showLock } from "../../src/config/lock.ts";
 import { askedBy } from "../../src/config/packs/adopt.ts";
 import { readPackFolder } from "../../src/config/packs/files.ts";
@@ -65,7 +65,7 @@ export function operator(files = {}) {
     const terminal = { note: say, print: say, paint: (_, text) => text, isInteractive: false };
     const session = new Session(terminal, { config: join(directory, "cordon.yaml") });
     Object.assign(session, { cwd: directory, env });
-    await verbs[verb](session, ...args).finally(() => session.close());
+    await { add, remove, sign, update }[verb](session, ...args).finally(() => session.close());
     return said.join("\n");
   };
   return {

@@ -12,7 +12,7 @@ import { MIB } from "../text-file.ts";
 import { name } from "../values.ts";
 import type { WorkflowConfig } from "../workflows.ts";
 import { yamlDocument } from "../yaml.ts";
-import { digestOfPack, filesBelow, MANIFEST, type PackFiles } from "./files.ts";
+import { digestOfPack, filesBelow, MANIFEST, MAX_PACK_BYTES, type PackFiles } from "./files.ts";
 
 const manifestSchema = z.strictObject({
   name,
@@ -20,6 +20,9 @@ const manifestSchema = z.strictObject({
   description: z.string().max(1024).optional(),
   ...configSchema.pick({ agents: true, workflows: true, skills: true }).shape,
 });
+
+/** One file can be named any number of times, and is worked through each time. */
+const MAX_NAMED = 200;
 
 type Manifest = Omit<z.output<typeof manifestSchema>, "workflows" | "skills">;
 
@@ -34,19 +37,28 @@ export interface Pack extends Manifest {
 
 /** `shown` is what messages call the pack's folder. */
 export async function parsePack(files: PackFiles, shown: string): Promise<Pack> {
+  const fault = (why: string): CordonError => new CordonError("config", visible(`${shown} ${why}`));
+  const left = { names: MAX_NAMED, bytes: MAX_PACK_BYTES };
+  const named = (...all: Buffer[]): void => {
+    left.bytes -= all.reduce((sum, { length }) => sum + length, 0);
+    if (--left.names >= 0 && left.bytes >= 0) return;
+    throw fault(`names over ${MAX_NAMED} files and skills, or over ${MAX_PACK_BYTES / MIB} MiB with repeats counted.`);
+  };
   const open = async (given: string): Promise<Document> => {
     const path = posix.normalize(given);
     const bytes = files.get(path);
-    const fault = (why: string): CordonError => new CordonError("config", visible(`${shown} ${why}`));
     if (!bytes) throw fault(`has no file ${given}.`);
     if (bytes.length > MIB || !isUtf8(bytes)) throw fault(`has a ${path} that is not UTF-8 text of at most 1 MiB.`);
+    named(bytes);
     return yamlDocument(`${shown}/${path}`, new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
   };
   const document = await withWorkflowFiles(await open(MANIFEST), open);
   const manifest = parseWith(manifestSchema, { ...document, value: meaningful(document.value, manifestSchema) });
-  const skills = Object.entries(manifest.skills).map(
-    ([skill, folder]) => [skill, filesBelow(files, posix.join("/", folder, ".").slice(1).replace(/\/$/, ""))] as const,
-  );
+  const skills = Object.entries(manifest.skills).map(([skill, folder]) => {
+    const own = filesBelow(files, posix.normalize(folder).replace(/^\.\/?$|(?<=.)\/$/, ""));
+    named(...own.values());
+    return [skill, own] as const;
+  });
   const problems: Problem[] = [
     ...skills
       .filter(([, own]) => !own.has(SKILL_FILE))
