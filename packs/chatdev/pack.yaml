@@ -1,7 +1,7 @@
 name: chatdev
 version: 1.0.0
 description: >-
-  The function tools of ChatDev workflows that have no built-in equivalent. The search, report and video functions
+  The functions of ChatDev workflows that have no built-in equivalent. The search, report and video functions
   run python3 in the sandbox, so an agent that lists one needs shell.run in its tools or its delegate.
 
 # A scripted function names itself in the step `function`, and then takes the steps pack, fit, a script and check.
@@ -414,3 +414,56 @@ workflows:
     description: Write the report to deep_research/report.pdf, and give that path.
     steps: [{ id: function, value: report_export_pdf }, *pack, *fit, *media, *check]
     output: *output
+
+  run_python:
+    description: Run the first fenced block of a text, or all of it, as a Python program. Gives what it printed.
+    inputs:
+      text: { type: string }
+      file: { type: string, pattern: '^[\p{L}\p{N}_-]+\.py$', description: Where the program is saved. }
+      interpreter: { type: string, default: python3, description: 'A command line, to which the file is added.' }
+      timeout: { type: number, default: 60, description: In seconds. }
+    steps:
+      - tool: fs.write
+        with:
+          path: ${{ inputs.file }}
+          content: ${{ regex.groups(inputs.text, r"(?s)```[\w+-]*\s*\n(.*?)```").get(0, inputs.text) }}
+      - id: ran
+        tool: shell.run
+        with:
+          timeout: ${{ inputs.timeout }}
+          command: |
+            python3 -I -X utf8 - ./${{ inputs.file }} <<'PYTHON' && ${{ inputs.interpreter }} ./${{ inputs.file }}
+            import pathlib, sys, textwrap
+            file = pathlib.Path(sys.argv[1])
+            file.write_text(textwrap.dedent(file.read_text()).strip() + "\n")
+            PYTHON
+    output: >-
+      ${{ steps.ran.exit_code == 0 ? steps.ran.stdout :
+      "==CODE EXECUTION FAILED==\n%s\nExit code: %s\n%s".format([
+      steps.ran.get("stopped", "The program ended with an error."), steps.ran.exit_code, steps.ran.stderr]) }}
+
+  code_save_and_run:
+    description: >-
+      Replace the workspace's files with the fenced blocks of a text, each under the name on the line before it, and run
+      main.py for three seconds. Gives the files and what happened, or the text itself if it has no such block.
+    inputs:
+      text: { type: string }
+    steps:
+      - id: files
+        value: >-
+          ${{ regex.extractAll(inputs.text, r"(?ms)^[^\n`]*\w\.\w+[^\w\n]*\n\s*```[^\n]*\n.*?^\s*```").map(block,
+          regex.groups(block, r"(?s)([\w./-]*\w\.\w+)[^\w\n]*\n\s*```[^\n]*\n(.*)```")) }}
+      - if: size(steps.files) > 0
+        tool: shell.run
+        with: { command: "find . -mindepth 1 -maxdepth 1 ! -name attachments ! -name .git -exec rm -rf {} +" }
+      - foreach: steps.files
+        steps: { tool: fs.write, with: { path: "${{ item[0] }}", content: "${{ item[1] }}" } }
+      - id: ran
+        if: size(steps.files) > 0
+        tool: shell.run
+        with: { command: timeout -k 1 3 python3 -B -u main.py }
+    output: >-
+      ${{ steps.ran == null ? inputs.text :
+      steps.files.map(file, "%s\n```\n%s```\n\n".format(file)).join("") +
+      (steps.ran.exit_code == 0 || steps.ran.stderr == "" ?
+      steps.ran.stdout + "\nThe software run successfully without errors." : steps.ran.stderr) }}

@@ -15,9 +15,12 @@ export function agent(node: format.Node, place: Place, stores: ReadonlyMap<strin
   const given = place.read(format.agent);
   const [model, offers] = [modelOf(given, place, draft), offersOf(given, place, draft)];
   const hints = [...new Set(offers.flatMap(({ hint }) => (hint ? [`- ${hint}`] : [])))];
+  const tools = [...new Set(offers.map(({ tool }) => tool))];
+  const delegate = [...new Set(offers.flatMap(({ needs }) => (needs && !tools.includes(needs) ? [needs] : [])))];
   const name = draft.add("agents", node.id, {
     model: model === "default" ? undefined : model,
-    tools: offers.length > 0 ? [...new Set(offers.map(({ tool }) => tool))] : undefined,
+    tools: tools.length > 0 ? tools : undefined,
+    delegate: delegate.length > 0 ? delegate : undefined,
     instructions:
       hints.length > 0 ? [given.role?.trimEnd() ?? "", "", HINTS, ...hints].join("\n").trimStart() : given.role,
   });

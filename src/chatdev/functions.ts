@@ -4,14 +4,17 @@ export interface StandIn {
   /** None, for a function of the pack. */
   tool?: string;
   how?: string;
+  /** What it calls in turn. */
+  needs?: string;
 }
 
 const INSTALL =
   "`python3 -m pip install --user --break-system-packages NAME`, with the network pypi.org and files.pythonhosted.org";
 
-const by = (tool: string | undefined, names: string, how?: string): [string, StandIn][] =>
+const by = (tool: string, names: string, how?: string): [string, StandIn][] =>
   names.split(" ").map((name) => [name, { tool, how }]);
-const packed = (names: string): [string, StandIn][] => by(undefined, names);
+const packed = (names: string, needs?: string): [string, StandIn][] => names.split(" ").map((name) => [name, { needs }]);
+const scripted = (names: string): [string, StandIn][] => packed(names, "shell.run");
 
 export const MODULES: ReadonlyMap<string, [string, StandIn][]> = new Map(
   Object.entries({
@@ -36,11 +39,11 @@ export const MODULES: ReadonlyMap<string, [string, StandIn][]> = new Map(
     web: [...by("web.search", "web_search"), ...by("web.fetch", "read_webpage_content")],
     utils: packed("wait get_current_time"),
     weather: packed("get_city_num get_weather"),
-    video: packed("render_manim concat_videos"),
+    video: scripted("render_manim concat_videos"),
     deep_research: [
-      ...packed("search_save_result search_load_all search_load_by_url search_high_light_key"),
-      ...packed("report_read report_read_chapter report_outline report_create_chapter report_rewrite_chapter"),
-      ...packed("report_continue_chapter report_reorder_chapters report_del_chapter report_export_pdf"),
+      ...scripted("search_save_result search_load_all search_load_by_url search_high_light_key"),
+      ...scripted("report_read report_read_chapter report_outline report_create_chapter report_rewrite_chapter"),
+      ...scripted("report_continue_chapter report_reorder_chapters report_del_chapter report_export_pdf"),
     ],
   }),
 );

@@ -14,6 +14,7 @@ import type { Place } from "./place.ts";
 export interface Offer {
   tool: string;
   hint?: string;
+  needs?: string;
 }
 
 const SKILLS = ".agents/skills";
@@ -37,13 +38,13 @@ export function offersOf(agent: format.Agent, place: Place, draft: Draft): Offer
 function functionsOf(config: Place, prefix: string | undefined, draft: Draft): Offer[] {
   return config.read(format.functions).tools.flatMap(({ name }, i) => {
     const place = config.at("tools", i);
-    return standInsFor(name, place).map(([original, { tool = draft.fromPack(original), how }]) => {
+    return standInsFor(name, place).map(([original, { tool = draft.fromPack(original), how, needs }]) => {
       const remark = REMARKS.get(tool);
       if (remark) draft.noteOnce(place, remark);
       const search = { provider: "brave", key: { env: "BRAVE_API_KEY" } };
       if (tool === "web.search") draft.settings.web = { ...draft.settings.web, search };
       if (tool === "web.fetch") draft.settings.web = { ...draft.settings.web, hosts: ["*"] };
-      return { tool, hint: `${prefix ? `${prefix}_` : ""}${original}: ${tool}${how ? `, with ${how}` : ""}` };
+      return { tool, needs, hint: `${prefix ? `${prefix}_` : ""}${original}: ${tool}${how ? `, with ${how}` : ""}` };
     });
   });
 }
