@@ -1,6 +1,6 @@
 /** The `graph` step, as cordon.yaml has it. */
 import { z } from "zod";
-import type { Json } from "../core/json.ts";
+import { isObject, type Json } from "../core/json.ts";
 import { quoted } from "../core/printable.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Step } from "./steps.ts";
@@ -39,6 +39,7 @@ export interface Graph {
 }
 
 const [MAX_NODES, MAX_EDGES] = [1000, 10_000];
+const A_WINDOW = "must be a number of messages, or all.";
 
 const nodeName = z.string().regex(/^(?!__proto__$)[^\p{C}]{1,100}$/u, "must be one line of up to 100 characters.");
 
@@ -51,13 +52,21 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
       do: steps,
       emit: expression.optional().describe("The messages that it sends, from `result`: none, one or a list."),
       window: z
-        .union([z.int().min(0), z.literal("all")], { error: "must be a number of messages, or all." })
+        .union([z.int().min(0), z.literal("all", A_WINDOW)], { error: A_WINDOW })
         .optional()
         .describe("How much of its inbox it keeps for its next run, with its own messages. None by default."),
       tree: z.int().min(2).optional().describe("Takes split messages in groups of this size, until one is left."),
       concurrency: z.int().min(1).max(256).optional().describe("Split messages at once; 10 by default."),
     })
     .meta({ id: "node" });
+  // Each form is given only what is meant for it, so that the other has no complaints to add.
+  const nodeOrSteps = z.union(
+    [
+      z.preprocess((given) => (isLongForm(given) ? given : null), node),
+      z.preprocess((given) => (isLongForm(given) ? null : given), steps),
+    ],
+    { error: "must be steps, or a mapping with `do`." },
+  );
   const edge = z
     .strictObject({
       from: nodeName,
@@ -83,7 +92,7 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
         .default("last")
         .describe("Its last value, all its messages, or the commonest."),
       passes: z.int().min(1).max(100_000).default(100).describe("The most times round any one cycle."),
-      nodes: z.record(nodeName, z.union([node, steps], { error: "must be steps, or a mapping with `do`." })),
+      nodes: z.record(nodeName, nodeOrSteps),
       edges: z.array(edge).max(MAX_EDGES).default([]),
     })
     .superRefine(
@@ -93,6 +102,10 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
       { when: ({ issues }) => issues.length === 0 },
     )
     .meta({ id: "graph" });
+}
+
+function isLongForm(node: unknown): boolean {
+  return isObject(node) && ["description", "do", "emit", "window", "tree"].some((key) => key in node);
 }
 
 function* faultsOf({ start, end, nodes, edges }: Graph): Generator<[message: string, ...path: (string | number)[]]> {
