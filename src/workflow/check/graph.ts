@@ -76,7 +76,7 @@ class GraphSurvey {
       previous: opaque(flat(this.#sent.get(name) ?? NO_LABELS)),
       index: OPAQUE,
     };
-    const stance = this.#at(["nodes", name], nodeSegment(name), variables, name);
+    const stance = this.#at(["nodes", name], nodeSegment(name), variables, influence.control(name));
     const path = Array.isArray(this.#graph.nodes[name]) ? stance.node : [...stance.node, "do"];
     const { result, after } = stance.tour.run(stance, node.do, path);
     const emitted =
@@ -91,8 +91,10 @@ class GraphSurvey {
   #take(edge: Edge): void {
     const [influence, { from, to, split }, index] = [this.#influence, edge, this.#graph.edges.indexOf(edge)];
     let carried = this.#sent.get(from) ?? NO_LABELS;
-    const over = (): Stance =>
-      this.#at(["edges", index], edgeSegment(index), { message: opaque(messageMarks(flat(carried))) }, from);
+    const over = (): Stance => {
+      const message = opaque(messageMarks(flat(carried), influence.flags(from)));
+      return this.#at(["edges", index], edgeSegment(index), { message }, influence.count(from));
+    };
     const [{ node }, what] = [over(), `the edge from ${from} to ${to}`];
     const condition = doubted(
       through(evaluate(over(), edge.if ?? true).marks.all, { node, key: ["if"], what: `the if of ${what}` }),
@@ -111,10 +113,9 @@ class GraphSurvey {
     add(this.#held, to, carried);
   }
 
-  /** Under the control of all that decides whether `runner` runs. */
-  #at(path: Path, segment: string, variables: Record<string, Foreseen>, runner: string): Stance {
+  #at(path: Path, segment: string, variables: Record<string, Foreseen>, control: Labels): Stance {
     const stance = { ...inside(this.#stance, segment, variables), node: [...this.#stance.node, "graph", ...path] };
-    return { ...stance, labels: join(stance.labels, this.#influence.control(runner)) };
+    return { ...stance, labels: join(stance.labels, control) };
   }
 }
 

@@ -2,20 +2,24 @@
  * Who has had a say in which nodes run, and in what their inboxes hold. A decision marks all that it could have changed,
  * whichever way it went. A run and the static check both go by this.
  */
-import type { Edge, Graph } from "../../config/graph.ts";
+import { type Edge, type Graph, nodeIn } from "../../config/graph.ts";
 import { has, join, type Labels, NO_LABELS } from "../../core/labels.ts";
 import type { Marks } from "../../core/marks.ts";
 import { type Group, groupsOf } from "./topology.ts";
 
 export class Influence {
   readonly groups: Group[];
+  readonly #graph: Graph;
   readonly #edges = new Map<string, Edge[]>();
   readonly #groupOf: Map<string, Group>;
   readonly #control = new Map<string, Labels>();
-  readonly #sending = new Map<string, Labels>();
+  readonly #count = new Map<string, Labels>();
+  readonly #flags = new Map<string, Labels>();
   readonly #form = new Map<string, Labels>();
 
-  constructor({ nodes, edges }: Graph) {
+  constructor(graph: Graph) {
+    const { nodes, edges } = graph;
+    this.#graph = graph;
     this.groups = groupsOf(Object.keys(nodes), edges);
     this.#groupOf = new Map(this.groups.flatMap((group) => group.map((name) => [name, group])));
     for (const edge of edges) this.#edges.set(edge.from, [...this.edgesFrom(edge.from), edge]);
@@ -33,9 +37,19 @@ export class Influence {
     return this.#form.get(node) ?? NO_LABELS;
   }
 
+  /** On how many messages it sends, and so on how often its edges are tried. */
+  count(node: string): Labels {
+    return join(this.control(node), this.#count.get(node) ?? NO_LABELS);
+  }
+
+  /** On the `role`, `fixed` and `keep` of those. */
+  flags(node: string): Labels {
+    return this.#flags.get(node) ?? NO_LABELS;
+  }
+
   /** On which messages it has sent. */
   outcome(node: string): Labels {
-    return join(this.control(node), this.#sending.get(node) ?? NO_LABELS);
+    return join(this.count(node), this.flags(node));
   }
 
   /** Something with these labels has chosen whether the edge is taken. */
@@ -47,9 +61,11 @@ export class Influence {
 
   /** A node's `emit` has chosen how many messages go out, and how each is flagged. */
   choseToSend(node: string, { form, all }: Marks): void {
-    this.#sending.set(node, join(this.#sending.get(node) ?? NO_LABELS, all));
-    // With a window, it is sent its own messages.
-    this.choseInbox(node, all);
+    this.#count.set(node, join(this.count(node), form));
+    this.#flags.set(node, join(this.flags(node), all));
+    const { window, tree } = nodeIn(this.#graph, node);
+    // With either, it is given its own messages.
+    if (window || tree) this.choseInbox(node, all);
     for (const edge of this.edgesFrom(node)) {
       this.choseEdge(edge, form);
       this.choseInbox(edge.to, all);

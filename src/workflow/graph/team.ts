@@ -1,10 +1,11 @@
 /** A graph's nodes as they stand in one run: what is in their inboxes, and what happens when one of them takes its turn. */
 import { type Edge, type Graph, nodeIn } from "../../config/graph.ts";
 import { edgeSegment, nodeSegment } from "../../config/nests.ts";
+import { join } from "../../core/labels.ts";
 import { flat, type Marked, UNMARKED } from "../../core/marks.ts";
-import { evaluate, test, wrongType } from "../evaluate.ts";
+import { bounded, evaluate, test, wrongType } from "../evaluate.ts";
 import { controlled, type Frame, inside, StepError } from "../frame.ts";
-import { fanOut } from "./fan.ts";
+import { fanOut, type Output } from "./fan.ts";
 import { Influence } from "./influence.ts";
 import {
   addressed,
@@ -67,12 +68,17 @@ export class Team {
     if (isFanned) influence.choseRuns([name], influence.form(name));
 
     const variables = { previous: member.previous, index: { value: member.runs++, marks: UNMARKED } };
-    const frame = controlled(
-      inside(outer, `${nodeSegment(name)}/pass ${member.runs}`, variables),
-      influence.control(name),
-    );
-    const perform = (inner: Frame, inbox: Letter[]): Promise<Letter[]> => this.#perform(inner, name, inbox);
-    const sent = await (isFanned ? fanOut(frame, node, member.inbox, perform) : perform(frame, member.inbox));
+    const frame = inside(outer, `${nodeSegment(name)}/pass ${member.runs}`, variables);
+    const newLevel = () => {
+      // These are read once, so that the items of a split have the same labels whichever of them ends first.
+      const form = influence.form(name);
+      const control = isFanned ? join(influence.control(name), form) : influence.control(name);
+      return (inner: Frame, inbox: Letter[]): Promise<Output> =>
+        this.#perform(controlled(inner, control), name, variablesOf(inbox, form));
+    };
+    const output = await (isFanned ? fanOut(frame, node, member.inbox, newLevel) : newLevel()(frame, member.inbox));
+    const sent = output.letters;
+    member.previous = output.result ?? member.previous;
     this.#add(name, member.sent, sent);
     if (window !== "all") member.inbox = trimmed(member.inbox, window);
 
@@ -100,15 +106,14 @@ export class Team {
     if (wake) member.wakers.add(edge);
   }
 
-  async #perform(outer: Frame, name: string, inbox: readonly Letter[]): Promise<Letter[]> {
-    const [{ influence }, node] = [this, nodeIn(this.#graph, name)];
-    const frame = { ...outer, variables: { ...outer.variables, ...variablesOf(inbox, influence.form(name)) } };
+  async #perform(outer: Frame, name: string, variables: Record<string, Marked>): Promise<Output> {
+    const node = nodeIn(this.#graph, name);
+    const frame = { ...outer, variables: { ...outer.variables, ...variables } };
     const { result, after } = await frame.engine.run(frame, node.do);
-    this.member(name).previous = result;
-    if (node.emit === undefined) return [letterOf(name, result)];
+    if (node.emit === undefined) return { result, letters: [letterOf(name, sendable(frame, result))] };
     const emitted = await evaluate(inside(after, "emit", { result }), node.emit);
-    influence.choseToSend(name, emitted.marks);
-    return lettersOf(name, emitted);
+    this.influence.choseToSend(name, emitted.marks);
+    return { result, letters: lettersOf(name, emitted) };
   }
 
   async #take(outer: Frame, edge: Edge, sent: Letter): Promise<Delivery | undefined> {
@@ -117,7 +122,7 @@ export class Team {
     this.#uses.set(edge, use);
     const at = `${edgeSegment(this.#graph.edges.indexOf(edge))}/pass ${use}`;
     const over = (letter: Letter): Frame =>
-      controlled(inside(outer, at, { message: asVariable(letter) }), influence.control(from));
+      controlled(inside(outer, at, { message: asVariable(letter, influence.flags(from)) }), influence.count(from));
 
     let letter = addressed(sent, from, to, keep);
     const condition = edge.if === undefined ? undefined : await test(over(letter), "if", edge.if);
@@ -126,7 +131,7 @@ export class Team {
     if (!edge.carry) return { edge };
     if (edge.do) {
       const frame = condition ? controlled(over(letter), condition.labels) : over(letter);
-      letter = withValue(letter, (await frame.engine.run(frame, edge.do)).result);
+      letter = withValue(letter, sendable(frame, (await frame.engine.run(frame, edge.do)).result));
     }
     if (typeof split !== "string") return { edge, letter: split ? { ...letter, units: [letter] } : letter };
     const { value, marks } = await evaluate(over(letter), split);
@@ -148,4 +153,9 @@ export class Team {
     }
     list.push(...letters);
   }
+}
+
+/** A message holds its value as text too, in which no parts are shared. */
+function sendable(frame: Frame, { value, marks }: Marked): Marked {
+  return { value: bounded(frame, value), marks };
 }
