@@ -13,7 +13,8 @@ const INSTALL =
 
 const by = (tool: string, names: string, how?: string): [string, StandIn][] =>
   names.split(" ").map((name) => [name, { tool, how }]);
-const packed = (names: string, needs?: string): [string, StandIn][] => names.split(" ").map((name) => [name, { needs }]);
+const packed = (names: string, needs?: string): [string, StandIn][] =>
+  names.split(" ").map((name) => [name, { needs }]);
 const scripted = (names: string): [string, StandIn][] => packed(names, "shell.run");
 
 export const MODULES: ReadonlyMap<string, [string, StandIn][]> = new Map(

@@ -51,8 +51,9 @@ export async function inspect(
     try {
       const tour = takeTour(shared, run, marked, sensitive);
       found = await tryCalls(tour, run, marked);
-      if ([...tour.granted].some((tool) => world.isUnlocked?.(tool)))
-        gap = "uses an MCP server that is not locked, so not all is known of its tools. Run `cordon lock`.";
+      const unlocked = [...tour.granted].find((tool) => world.isUnlocked?.(tool));
+      if (unlocked)
+        gap = `lists ${unlocked}, whose MCP server is not locked, so not all is known of its tools. Run \`cordon lock\`.`;
     } catch (error) {
       if (!(error instanceof TooMuch)) throw error;
       gap = "has too many ways through it to follow. Check it by name, split it, or lower limits.depth.";

@@ -39,7 +39,9 @@ export function lettersOf(from: string, given: Marked): Letter[] {
     if (!isObject(item) || typeof item.text !== "string") return letterOf(from, { value: item, marks });
     const { text, value = text, role, fixed, keep } = item;
     const flags = { fixed: fixed === true, keep: keep === true };
-    return { message: { from, role: role === "assistant" ? role : "user", ...flags, value, text }, marks };
+    // A subgraph that is given an inbox sees who sent each message.
+    const sender = from === TASK && typeof item.from === "string" ? item.from : from;
+    return { message: { from: sender, role: role === "assistant" ? role : "user", ...flags, value, text }, marks };
   });
 }
 
