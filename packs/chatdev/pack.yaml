@@ -467,3 +467,34 @@ workflows:
       steps.files.map(file, "%s\n```\n%s```\n\n".format(file)).join("") +
       (steps.ran.exit_code == 0 || steps.ran.stderr == "" ?
       steps.ran.stdout + "\nThe software run successfully without errors." : steps.ran.stderr) }}
+
+  find_all:
+    description: Give each match of a pattern by Python's rules, for one that RE2 cannot run, or runs too slowly.
+    inputs:
+      text: { type: string }
+      pattern: { type: string }
+      group: { type: string, default: "0", description: A number or a name. }
+    steps:
+      - id: file
+        value: .chatdev-${{ sha256(json.encode(inputs)) }}
+      - tool: fs.write
+        with: { path: "${{ steps.file }}", content: "${{ json.encode(inputs) }}" }
+      # Only the positions come back, since shell.run leaves out the middle of a long output.
+      - id: ran
+        tool: shell.run
+        with:
+          timeout: 60
+          command: |
+            python3 -I -X utf8 - ${{ steps.file }} <<'PYTHON'
+            import json, os, re, sys
+            with open(sys.argv[1]) as file:
+                given = json.load(file)
+            os.remove(sys.argv[1])
+            group = int(given["group"]) if given["group"].isdigit() else given["group"]
+            spans = [match.span(group) for match in re.finditer(given["pattern"], given["text"])]
+            if len(spans) > 1000:
+                sys.exit("The pattern has more than 1,000 matches.")
+            print(json.dumps([span for span in spans if span[0] >= 0]))
+            PYTHON
+      - *check
+    output: ${{ json.decode(steps.ran.stdout).map(span, inputs.text.substring(span[0], span[1])) }}

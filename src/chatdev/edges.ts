@@ -4,11 +4,13 @@ import { both, type Condition, conditionOf } from "./conditions.ts";
 import type { Draft, Written } from "./draft.ts";
 import * as format from "./format.ts";
 import type { Place } from "./place.ts";
-import { patternOf } from "./regex.ts";
-import { expression, quote } from "./text.ts";
+import { flagsOf, needsPython, patternOf } from "./regex.ts";
+import { expression, quote, verbatim } from "./text.ts";
+
+type Split = NonNullable<format.Edge["dynamic"]>["split"];
 
 interface Processor {
-  step?: Written;
+  steps?: Written[];
   /** A message for which this does not hold is dropped. */
   needs?: Condition;
 }
@@ -25,9 +27,15 @@ export function edgesOf(edge: format.Edge, place: Place, draft: Draft): Written[
     }
     return [{ ...when(condition), clear, carry: false, wake }];
   }
-  const { step, needs = true } = edge.process ? processorOf(edge.process, place.at("process"), draft) : {};
-  const split = edge.dynamic && splitOf(edge.dynamic.split, place.at("dynamic", "split", "config"));
-  const carried = { do: step, keep: edge.keep_message || undefined, split, wake };
+  const { steps = [], needs = true } = edge.process ? processorOf(edge.process, place.at("process"), draft) : {};
+  const text = steps.length > 0 ? "steps.processed" : "message.text";
+  const { split, finder } = edge.dynamic
+    ? splitOf(edge.dynamic.split, text, place.at("dynamic", "split", "config"), draft)
+    : {};
+  const all = finder
+    ? [...steps.map((step, i) => (i === steps.length - 1 ? { id: "processed", ...step } : step)), ...finder]
+    : steps;
+  const carried = { do: all.length > 1 ? all : all[0], keep: edge.keep_message || undefined, split, wake };
   // The inbox is cleared even for a message that is then dropped.
   if (clear && needs !== true) {
     return [
@@ -39,13 +47,13 @@ export function edgesOf(edge: format.Edge, place: Place, draft: Draft): Written[
 }
 
 function processorOf({ type }: NonNullable<format.Edge["process"]>, place: Place, draft: Draft): Processor {
-  if (type === "regex_extract") return extraction(place.at("config"));
+  if (type === "regex_extract") return extraction(place.at("config"), draft);
   const { name } = place.at("config").read(format.named);
-  if (name === "uppercase_payload") return { step: { value: expression("message.text.upper()") } };
+  if (name === "uppercase_payload") return { steps: [{ value: expression("message.text.upper()") }] };
   if (name === "code_save_and_run") {
     place.note("code_save_and_run runs main.py with python3 in the sandbox, which installs no packages for it.");
     const text = expression("message.text");
-    return { step: { workflow: draft.fromPack(name), with: { text }, on_error: { value: text } } };
+    return { steps: [{ workflow: draft.fromPack(name), with: { text }, on_error: { value: text } }] };
   }
   place.note(
     `the Python function ${quoted(name)} is left out, so messages pass unchanged. Write it as the edge's \`do\`.`,
@@ -53,25 +61,48 @@ function processorOf({ type }: NonNullable<format.Edge["process"]>, place: Place
   return {};
 }
 
-function extraction(place: Place): Processor {
+function extraction(place: Place, draft: Draft): Processor {
   const options = place.read(format.regexExtract);
   const { multiple, template, on_no_match, default_value } = options;
-  const pattern = patternOf(options, place.at("pattern"));
-  const needs = `message.text.matches(${pattern})`;
   const shaped = template === undefined ? "" : `.map(m, ${quote(template)}.replace("{match}", m))`;
-  const found = `regex.extractAll(message.text, ${pattern})${multiple ? "" : ".take(1)"}${shaped}.join("\\n")`;
-  if (on_no_match === "drop") return { step: { value: expression(found) }, needs };
+  const joined = (matches: string): string => `${matches}${multiple ? "" : ".take(1)"}${shaped}.join("\\n")`;
   const otherwise = on_no_match === "pass" ? "message.text" : quote(default_value);
-  return { step: { value: expression(`${needs} ? ${found} : ${otherwise}`) } };
+  if (on_no_match !== "drop" && needsPython(options)) {
+    const value = expression(`size(steps.matches) > 0 ? ${joined("steps.matches")} : ${otherwise}`);
+    return { steps: [{ id: "matches", ...inPython(options, "message.text", place, draft) }, { value }] };
+  }
+  const pattern = patternOf(options, place.at("pattern"));
+  const [needs, found] = [`message.text.matches(${pattern})`, joined(`regex.extractAll(message.text, ${pattern})`)];
+  if (on_no_match === "drop") return { steps: [{ value: expression(found) }], needs };
+  return { steps: [{ value: expression(`${needs} ? ${found} : ${otherwise}`) }] };
 }
 
-function splitOf({ type }: NonNullable<format.Edge["dynamic"]>["split"], place: Place): string | true {
-  if (type === "message") return true;
-  if (type === "regex") {
-    const options = place.read(format.regexSplit);
-    const found = `regex.extractAll(message.text, ${patternOf(options, place.at("pattern"))})`;
-    return `[${found}].map(all, size(all) > 0 ? all : [${options.on_no_match === "pass" ? "message.text" : '""'}])[0]`;
+function inPython(options: format.RegexOptions, text: string, place: Place, draft: Draft): Written {
+  place.at("pattern").note("this pattern is beyond RE2, so python3 matches it in the sandbox.");
+  const pattern = verbatim((flagsOf(options) && `(?${flagsOf(options)})`) + options.pattern);
+  return { workflow: draft.fromPack("find_all"), with: { text: expression(text), pattern, group: options.group } };
+}
+
+/** With a `finder`, those steps turn the message, whose text is `text`, into the list of its units. */
+function splitOf(
+  { type }: Split,
+  text: string,
+  place: Place,
+  draft: Draft,
+): { split?: string | true; finder?: Written[] } {
+  if (type === "message") return { split: true };
+  if (type === "json_path") return { split: byJsonPath(place) };
+  const options = place.read(format.regexSplit);
+  const orWhole = (whole: string): string => `size(all) > 0 ? all : [${options.on_no_match === "pass" ? whole : '""'}]`;
+  if (needsPython(options)) {
+    const units = { value: expression(`[steps.units].map(all, ${orWhole(text)})[0]`) };
+    return { split: "message.value", finder: [{ id: "units", ...inPython(options, text, place, draft) }, units] };
   }
+  const found = `regex.extractAll(message.text, ${patternOf(options, place.at("pattern"))})`;
+  return { split: `[${found}].map(all, ${orWhole("message.text")})[0]` };
+}
+
+function byJsonPath(place: Place): string {
   const keys = place.read(format.jsonSplit).json_path.split(".").filter(Boolean);
   const picks = keys.map((key) =>
     /^\d+$/.test(key)

@@ -20,21 +20,30 @@ const TOKEN = new RegExp(
 const UNSUPPORTED = /^(\\[1-9]|\(\?(<?[=!]|P=|[>(]))$/;
 /** Python's classes cover all of Unicode, and RE2's only ASCII. */
 const CLASSES: Record<string, string> = { w: String.raw`\pL\pN_`, d: String.raw`\p{Nd}`, s: String.raw`\s\v\pZ` };
-const MAX_REPEAT = 1000;
+/** RE2 does work for each count of a repeat at each character, and an expression's work is bounded. */
+const LONG_REPEAT = /^\{(\d*,)?\d{3}/;
 const MAX_PATTERN = 1000;
+
+export function needsPython({ pattern }: RegexOptions): boolean {
+  return [...pattern.matchAll(TOKEN)].some(([token]) => UNSUPPORTED.test(token) || LONG_REPEAT.test(token));
+}
+
+/** The options as Python has them at the start of a pattern. */
+export function flagsOf({ case_sensitive = true, multiline, dotall }: Partial<RegexOptions>): string {
+  return `${case_sensitive ? "" : "i"}${multiline ? "m" : ""}${dotall ? "s" : ""}`;
+}
 
 /** The pattern as a string in an expression. */
 export function patternOf(options: Partial<RegexOptions> & { pattern: string }, place: Place): string {
-  const { pattern, group = "0", case_sensitive = true, multiline, dotall } = options;
+  const { pattern, group = "0" } = options;
   if (pattern.length > MAX_PATTERN) place.fail(`this pattern is over ${MAX_PATTERN} characters. Shorten it.`);
-  const inline = /^\(\?([a-z]+)\)/.exec(pattern)?.[1] ?? "";
-  const flags = new Set(`${inline}${case_sensitive ? "" : "i"}${multiline ? "m" : ""}${dotall ? "s" : ""}`);
+  const [lead = "", inline = ""] = /^\(\?([a-z]+)\)/.exec(pattern) ?? [];
+  const flags = new Set(inline + flagsOf(options));
   const [isAscii, isVerbose] = [flags.delete("a"), flags.delete("x"), flags.delete("u")];
   const out: string[] = [];
-  const opened: number[] = [];
   let [groups, isFound, isComment] = [0, group === "0", false];
 
-  for (const [token] of pattern.slice((inline && inline.length + 3) || 0).matchAll(TOKEN)) {
+  for (const [token] of pattern.slice(lead.length).matchAll(TOKEN)) {
     if (isVerbose) isComment = isComment ? token !== "\n" : token === "#";
     if (token.startsWith("(?#") || (isVerbose && (isComment || token.trim() === ""))) continue;
     if (UNSUPPORTED.test(token)) {
@@ -43,11 +52,8 @@ export function patternOf(options: Partial<RegexOptions> & { pattern: string }, 
     if (token === "(" || token.startsWith("(?P<")) {
       const isWanted = [String(++groups), token.slice(4, -1)].includes(group);
       isFound ||= isWanted;
-      opened.push(out.push(isWanted ? "(" : "(?:") - 1);
-    } else if (/^\(.*:$/.test(token)) opened.push(out.push(token) - 1);
-    else if (token === ")") out.push(`${out.splice(opened.pop() ?? 0).join("")})`);
-    else if (/^\{./.test(token)) out.push(repeated(out.pop() ?? "", token));
-    else out.push(atomOf(token, isAscii));
+      out.push(isWanted ? "(" : "(?:");
+    } else out.push(atomOf(token.replace(/^\{,/, "{0,"), isAscii));
   }
   if (!isFound) place.fail(`this pattern has no group ${quoted(group)}.`);
   // Python's `$` also matches before a last line break. Unless that is the end of the pattern, RE2's will do.
@@ -75,16 +81,4 @@ function atomOf(token: string, isAscii: boolean): string {
     if (members) return isSet ? members : `[${name in CLASSES ? "" : "^"}${members}]`;
     return name === "Z" ? String.raw`\z` : whole;
   });
-}
-
-/** RE2 counts to a thousand, so a longer run is written as several. */
-function repeated(atom: string, token: string): string {
-  const [, low = "", comma, high = "", lazy] = /^\{(\d*)(,?)(\d*)\}(\??)$/.exec(token) ?? [];
-  let [least, most] = [Number(low), Number(comma ? high || Infinity : low)];
-  let written = "";
-  for (let parts = 0; parts < 10 && (most === Infinity ? least : most) > MAX_REPEAT; parts++) {
-    written += `${atom}{${Math.min(least, MAX_REPEAT)},${MAX_REPEAT}}${lazy}`;
-    [least, most] = [Math.max(0, least - MAX_REPEAT), most - MAX_REPEAT];
-  }
-  return `${written}${atom}{${least},${most === Infinity ? "" : most}}${lazy}`;
 }

@@ -46,6 +46,7 @@ test.each([
   [{ pattern: "(a)(?P<n>\\d)", group: "n" }, "a1 a2", "1"],
   [{ pattern: "(a)(\\d)", multiple: true, template: "<{match}>" }, "a1 a2", "<a1>\n<a2>"],
   [{ pattern: "^b(.*)", group: 1, multiline: true, dotall: true, case_sensitive: false }, "a\nB\nc", "\nc"],
+  [{ pattern: "(?<=😀)(?P<n>b)(?P=n)", group: "n", case_sensitive: false }, "😀é😀Bb", "B"],
   [{ pattern: "x" }, "abc", "abc"],
   [{ pattern: "x", on_no_match: "default", default_value: "${{ none }}" }, "abc", "${{ none }}"],
   [{ pattern: "x", on_no_match: "drop" }, "abc", null],
@@ -57,7 +58,11 @@ test.each([
 test.each([
   [{ type: "regex", config: { pattern: "<q>:\\s*(.*)" } }, "<q>: a\n<q>: b", ["<q>: a", "<q>: b"]],
   [{ type: "regex", config: { pattern: "z" } }, "whole", ["whole"]],
-  [{ type: "regex", config: { pattern: "(?s).{1,2000}" } }, "x".repeat(2100), ["x".repeat(2000), "x".repeat(100)]],
+  [
+    { type: "regex", config: { pattern: "(?s).{1,20000}" } },
+    "x".repeat(30_000),
+    ["x".repeat(20_000), "x".repeat(10_000)],
+  ],
   [{ type: "json_path", config: { json_path: "a.0" } }, '{"a": [["x", {"y": 1}]]}', ["x", '{"y":1}']],
   [{ type: "json_path", config: { json_path: "a.b" } }, '{"a": 1}', ['{"a": 1}']],
   [{ type: "json_path" }, "not JSON", ["not JSON"]],
@@ -186,7 +191,7 @@ test("code_save_and_run writes the files of a message and runs main.py", async (
     process: { type: "function", config: { name: "code_save_and_run" } },
   });
   const fence = (name, code) => `**${name}**\n\`\`\`python\n${code}\n\`\`\`\n`;
-  const { waiting } = await run(fence("main.py", "import lib.x") + "And:\n" + fence("lib/x.py", "print(42)"));
+  const { waiting } = await run([fence("main.py", "import lib.x"), fence("lib/x.py", "print(42)")].join("And:\n"));
   const { output } = await cordon.approve(waiting[0].id);
   expect(output).toMatch(/^main\.py\n.*lib\/x\.py\n.*42\n\nThe software run successfully without errors\.$/s);
   expect(readFileSync(join(directory, "workspace/lib/x.py"), "utf8")).toBe("print(42)\n");
