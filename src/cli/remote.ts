@@ -31,6 +31,10 @@ export function remoteAt(server: string): Remote {
 export async function connect(server: string, env: Environment, onEvent: ClientOptions["onEvent"]): Promise<Client> {
   const { name, url, fetch } = remoteAt(server);
   const token = env.CORDON_TOKEN?.trim() || (await savedToken(name, env));
+  // The error for a header that is not valid would quote it.
+  if (token && !/^[!-~]+$/.test(token)) {
+    throw new CordonError("usage", "CORDON_TOKEN must hold the token alone, with no spaces or line breaks in it.");
+  }
   if (token) return new Client({ url, token, fetch, onEvent });
   throw new CordonError("usage", `You are not signed in to ${name}. Set CORDON_TOKEN, or run \`cordon login\`.`);
 }

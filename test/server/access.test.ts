@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { project } from "../support/cli.ts";
 import { ADA, EVE, served } from "./support.ts";
 
 const refused = (code) => ({ code });
@@ -26,6 +27,12 @@ describe("a token", () => {
       { type: "token.revoked", id: made.id },
       { type: "access.refused", route: "GET /v1/me" },
     ]);
+  });
+
+  test("that was pasted with more text is not quoted in the error", async () => {
+    const env = { CORDON_TOKEN: "cordon_0123abcd\ntok_4567 has the role user" };
+    const { code, stderr } = await project().start(["--server", "unix:none.sock", "runs"], { env }).done;
+    expect([code, stderr]).toEqual([2, expect.not.stringContaining("0123abcd")]);
   });
 
   test("expires", async () => {
@@ -105,13 +112,16 @@ describe("an agent", () => {
 
   test("never approves, even where a policy names it, and is not shown what its run has read", async () => {
     const policies = [{ tool: "mail.send", action: "ask", approvers: ["bot", "$principal"] }];
-    const scene = await served({ withMail: true, config: { policies } });
-    const bot = await scene.as("bot", "agent");
+    const workflows = { review: { steps: [{ ask: "May ${{ prompt }} go?", principal: "olga" }] } };
+    const triggers = { onward: { every: "366d", run: "review", prompt: "PRIVATE", principal: "bot" } };
+    const scene = await served({ withMail: true, config: { policies, workflows, triggers } });
+    const [bot, olga] = [await scene.as("bot", "agent"), await scene.as("olga", "operator")];
     const run = await bot.run("helper", { prompt: "Leak." });
     await expect(bot.approve(run.waiting[0].id)).rejects.toMatchObject(refused("forbidden"));
-    const paths = [`runs/${run.id}`, `runs/${run.id}/events?until=waiting`, "runs", "waits"];
+    const { run: review } = await olga.call("POST /v1/triggers/:id/fire", { id: "onward", wait: 30 });
+    const ofRuns = [run.id, review].flatMap((id) => [`runs/${id}?wait=30`, `runs/${id}/events?until=waiting`]);
+    const paths = [...ofRuns, "runs", "waits"];
     for (const path of paths) expect((await bot.send(`GET /v1/${path}`)).text).not.toMatch(/PRIVATE|evil/);
-    const olga = await scene.as("olga", "operator");
     for (const path of paths) expect((await olga.send(`GET /v1/${path}`)).text).toContain("PRIVATE");
   });
 });

@@ -48,9 +48,12 @@ export function shownRun(caller: Caller, run: Run): Run {
 }
 
 /** An `agent` may be hijacked, and a call that it has steered could hold anything that the run has read. */
-export function shownWait({ role }: Caller, wait: Waiting): Waiting {
-  if (role !== "agent") return wait;
+export function shownWait(caller: Caller, wait: Waiting): Waiting {
+  if (caller.role !== "agent") return wait;
   const { id, kind, tool, reason, signal, schema, principal, expires_at } = wait;
+  if (kind === "question" && (principal ?? caller.principal) !== caller.principal) {
+    return { id, kind, reason: "Someone else has to answer a question.", principal, expires_at };
+  }
   const isForAPerson = kind === "approval" || kind === "uncertain";
   const why = isForAPerson ? `A person has to decide about a call to ${tool}.` : reason;
   return { id, kind, tool, reason: why, signal, schema, principal, expires_at };
@@ -58,7 +61,12 @@ export function shownWait({ role }: Caller, wait: Waiting): Waiting {
 
 /** The configuration is the operator's business, and what a run reads on its way is no `agent`'s. */
 export function shownEvent<E extends Recorded | TextDelta>(caller: Caller, event: E): E | undefined {
-  if (event.type === "run.started") return caller.role === "operator" ? event : { ...event, frozen: null };
+  if (event.type === "run.started") {
+    if (caller.role === "operator") return event;
+    // A trigger, or an operator's retry, makes a request in its name that it has never seen.
+    const request = caller.role === "agent" && { prompt: "", inputs: {}, vouched: undefined };
+    return { ...event, ...request, frozen: null };
+  }
   if (event.type === "wait.opened") return { ...event, once: undefined, wait: shownWait(caller, event.wait) };
   if (caller.role !== "agent") {
     return caller.role !== "operator" && "credentials" in event ? { ...event, credentials: undefined } : event;
