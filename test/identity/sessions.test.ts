@@ -66,6 +66,9 @@ test("a pasted token gives a session that is bounded by it, and that another sit
   expect([(await forged.me()).status, (await ada.me()).status]).toEqual([401, 200]);
   await scene.store.tokens.revoke(token.id, "test");
   expect(await ada.me()).toMatchObject({ status: 401 });
+  await pasting(scene, eve);
+  await (await scene.as("olga", "operator")).send("DELETE /v1/tokens/eve");
+  expect(await scene.store.sessions.list("eve")).toEqual([]);
 
   // A link signs in one browser, and only by its button.
   const link = new URL((await scene.cordon("session", "link", "--port", new URL(scene.url).port)).stdout);

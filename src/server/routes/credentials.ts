@@ -55,7 +55,16 @@ export const CREDENTIALS = {
     summary: "Revoke a token by its id, or all of a principal's by name",
     roles: OPERATOR,
     output: z.array(token),
-    handle: ({ id }, { caller, home }) => home.store.tokens.revoke(id, caller.principal),
+    async handle({ id }, { caller, home: { store } }) {
+      const revoked = await store.tokens.revoke(id, caller.principal);
+      // Their sessions are worth nothing from now on, and must not be listed as if they were.
+      for (const { id, principal } of revoked) {
+        const all = await store.sessions.list(principal);
+        const derived = all.filter(({ basis }) => basis.kind === "token" && basis.id === id);
+        await store.sessions.end(derived, caller.principal);
+      }
+      return revoked;
+    },
   }),
 
   "GET /v1/secrets": route({
