@@ -23,7 +23,7 @@ const TIMEOUTS = {
 const LAST_REPLIES_MS = 2000;
 
 const WHY: Record<string, string> = {
-  EADDRINUSE: "something else is listening there. Give --port another",
+  EADDRINUSE: "something else is listening there",
   EACCES: "permission is denied",
   EADDRNOTAVAIL: "this machine does not have that address",
 };
@@ -50,7 +50,8 @@ export class Listener {
       if (socket) chmodSync(socket, 0o660);
     } catch (error) {
       const why = WHY[codeOf(error) ?? ""] ?? messageOf(error);
-      throw new CordonError("usage", `Cannot listen on ${socket ?? where(port)}: ${why}.`);
+      const remedy = !socket && codeOf(error) === "EADDRINUSE" ? " Give --port another." : "";
+      throw new CordonError("usage", `Cannot listen on ${socket ?? where(port)}: ${why}.${remedy}`);
     }
     return socket ? `unix:${socket}` : where((this.#server.address() as AddressInfo).port);
   }
