@@ -5,6 +5,7 @@ import { matchAny } from "../core/wildcard.ts";
 import { confinedTo, mayActOn, mayDecide, maySee } from "../runtime/daemon/access.ts";
 import { noSuchWait, openWait } from "../runtime/decisions.ts";
 import { noSuchRun } from "../store/run-row.ts";
+import type { RunFilter } from "../store/runs.ts";
 import type { Context, Route } from "./route.ts";
 
 /** The caller is told that there is no such thing, and the record says that they were refused. */
@@ -30,15 +31,24 @@ export async function admit(key: string, { roles }: Route, context: Context, id?
 
 export async function runFor({ caller, home }: Context, given: string, onlyLooks: boolean): Promise<string> {
   const id = await home.store.runs.expand(given, confinedTo(caller));
-  const { principal } = await home.store.runs.standing(id);
-  if (!maySee(caller, principal)) throw new Concealed(noSuchRun(given));
-  if (onlyLooks || mayActOn(caller, principal)) return id;
+  const run = await home.store.runs.standing(id);
+  if (!maySee(caller, run)) throw new Concealed(noSuchRun(given));
+  if (onlyLooks || mayActOn(caller, run.principal)) return id;
   throw new CordonError("forbidden", `Only an operator, or whoever started ${id}, may do that.`);
+}
+
+/** Narrows a list of runs to those that `maySee` allows. */
+export async function inSight({ caller, home }: Context): Promise<Pick<RunFilter, "principal" | "names">> {
+  const principal = confinedTo(caller);
+  if (principal === undefined) return {};
+  if (caller.role !== "agent" || caller.run.includes("*")) return { principal };
+  const names = await home.store.runs.names({ principal });
+  return { principal, names: names.filter((name) => maySee(caller, { name, principal })) };
 }
 
 async function waitFor({ caller, home }: Context, given: string): Promise<string> {
   const { run, wait } = await openWait(home, await home.store.runs.expand(given, confinedTo(caller)));
-  if (maySee(caller, run.principal) || mayDecide(caller, wait, run.principal)) return wait.id;
+  if (maySee(caller, run) || mayDecide(caller, wait, run)) return wait.id;
   throw new Concealed(noSuchWait(given));
 }
 

@@ -22,9 +22,12 @@ export interface RunFilter extends Partial<Pick<Run, "status" | "name" | "princi
   limit?: number;
   /** The id of the last run of the page before. */
   before?: string;
+  /** Only runs that have one of these names. */
+  names?: readonly string[];
 }
 
 export interface Standing {
+  name: string;
   principal: string;
   status: RunStatus;
   /** The number of its last event. */
@@ -215,6 +218,15 @@ export class Runs {
     return (await this.#database.read((sql) => latestIn(sql, principal, conversation)))?.id;
   }
 
+  /** Of the agents and workflows that have such runs, erased ones included. */
+  async names(filter: RunFilter): Promise<string[]> {
+    const { where, values } = matching(filter);
+    const statement = `SELECT DISTINCT name FROM runs WHERE ${where}`;
+    return (await this.#database.read((sql) => sql.all<{ name: string }>(statement, ...values))).map(
+      ({ name }) => name,
+    );
+  }
+
   /** The last run of each of a principal's conversations, newest first. */
   async conversations(principal: string): Promise<string[]> {
     const statement = `SELECT id FROM runs WHERE erased_at IS NULL AND number IN
@@ -254,6 +266,7 @@ export class Runs {
     const { principal, status, driver, wake_at } = row;
     const [now, driven] = [Date.now(), isDriven(row, this.#isGone)];
     return {
+      name: row.name,
       principal,
       status,
       seq: row.head_seq,
@@ -296,8 +309,10 @@ function usageOf({ turns, tool_calls, tokens, cost_usd }: Usage): Usage {
 
 export function matching(wanted: RunFilter): { where: string; values: string[] } {
   const columns = (["status", "name", "principal", "conversation"] as const).filter((key) => wanted[key] !== undefined);
-  const where = columns.map((column) => `${column} = ?`).join(" AND ") || "TRUE";
-  return { where, values: columns.map((key) => wanted[key] as string) };
+  const { names } = wanted;
+  const among = names ? [`name IN (${names.map(() => "?").join(", ") || "NULL"})`] : [];
+  const where = [...columns.map((column) => `${column} = ?`), ...among].join(" AND ") || "TRUE";
+  return { where, values: [...columns.map((key) => wanted[key] as string), ...(names ?? [])] };
 }
 
 async function latestIn(sql: Sql, principal: string, conversation: string): Promise<RunRow | undefined> {

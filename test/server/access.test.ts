@@ -69,6 +69,20 @@ describe("a token", () => {
     expect(misspelt).toMatchObject({ code: 2, stderr: expect.stringContaining("No route is like") });
   });
 
+  test("joins no conversation that has a run of what it was not granted", async () => {
+    const scene = await served({ config: { agents: { helper: {}, open: {} } } });
+    const ada = await scene.as("ada", "user");
+    await ada.run("helper", { prompt: "PRIVATE", conversation: "private" });
+    for (const name of ["helper", "open"]) await ada.run(name, { prompt: "PRIVATE", conversation: "mixed" });
+    for (const role of ["agent", "user"]) {
+      const narrow = await scene.as("ada", role, { run: ["open"] });
+      const say = (conversation) => narrow.run("open", { prompt: "Hi.", conversation });
+      for (const id of ["private", "mixed"]) await expect(say(id)).rejects.toMatchObject(refused("forbidden"));
+      expect(await say("own")).toMatchObject({ status: "succeeded" });
+    }
+    expect(JSON.stringify(scene.model.requests.slice(3))).not.toContain("PRIVATE");
+  });
+
   test("that a run comes across is redacted", async () => {
     const ada = await (await served()).as("ada", "user");
     expect((await ada.run("helper", { prompt: `Mine is ${ada.token}` })).output).toBe("Heard: Mine is [redacted]");
@@ -108,6 +122,23 @@ describe("an agent", () => {
     await expect(told()).rejects.toMatchObject(refused("forbidden"));
     for (const attempt of tries(await scene.as("ada", "user"), ADA)) await attempt();
     expect(scene.mail.sent()).toEqual([ADA, ADA, ADA]);
+  });
+
+  test("does not see what a trigger runs in its name, unless it is granted that", async () => {
+    const workflows = { open: { steps: [{ value: 1 }] }, closed: { steps: [{ ask: "PRIVATE?" }] } };
+    const scene = await served({ config: { workflows, triggers: { onward: { after: "open", run: "closed" } } } });
+    const [bot, wide] = [await scene.as("bot", "agent", { run: ["open"] }), await scene.as("bot", "agent")];
+    const first = await bot.run("open");
+    await expect.poll(async () => (await wide.call("GET /v1/waits", {})).items).toHaveLength(1);
+    const [{ run, wait }] = (await wide.call("GET /v1/waits", {})).items;
+    for (const path of [`runs/${run.id}`, `runs/${run.id}/events`, `waits/${wait.id}`])
+      expect(await bot.send(`GET /v1/${path}`)).toMatchObject({ status: 404 });
+    await expect(bot.answer(wait.id, "Yes.")).rejects.toMatchObject(refused("not_found"));
+    await expect(bot.cancel(run.id)).rejects.toMatchObject(refused("not_found"));
+    expect(await bot.call("GET /v1/waits", {})).toMatchObject({ items: [] });
+    expect(await bot.call("GET /v1/runs", { limit: 1 })).toMatchObject({ items: [{ id: first.id }], next: null });
+    const idle = await scene.as("bot", "agent", { run: ["helper"] });
+    expect(await idle.call("GET /v1/runs", {})).toMatchObject({ items: [] });
   });
 
   test("never approves, even where a policy names it, and is not shown what its run has read", async () => {

@@ -5,13 +5,16 @@ import { counts, isNamed } from "../../core/quorum.ts";
 import type { Run, Waiting } from "../../core/run.ts";
 import { matchAny } from "../../core/wildcard.ts";
 
+type Owned = Pick<Run, "name" | "principal">;
+
 /** The principal to whose runs this caller is confined, if there is one. */
 export function confinedTo({ role, principal }: Caller): string | undefined {
   return role === "operator" || role === "approver" ? undefined : principal;
 }
 
-export function maySee(caller: Caller, owner: string): boolean {
-  return (confinedTo(caller) ?? owner) === owner;
+/** A trigger, or another credential, can start in an `agent`'s name what it was never granted. That is not its to see. */
+export function maySee(caller: Caller, { name, principal }: Owned): boolean {
+  return (confinedTo(caller) ?? principal) === principal && (caller.role !== "agent" || mayStart(caller, name));
 }
 
 export function mayActOn({ role, principal }: Caller, owner: string): boolean {
@@ -23,9 +26,9 @@ export function mayStart({ run }: Caller, name: string): boolean {
 }
 
 /** To deny a call is always safe, so an operator may do that even where a policy names other approvers. */
-export function mayDecide(caller: Caller, { kind, quorum, principal: asked }: Waiting, owner: string): boolean {
-  const { role, principal } = caller;
-  if (kind === "question") return asked === undefined ? maySee(caller, owner) : asked === principal;
+export function mayDecide(caller: Caller, { kind, quorum, principal: asked }: Waiting, run: Owned): boolean {
+  const [{ role, principal }, owner] = [caller, run.principal];
+  if (kind === "question") return asked === undefined ? maySee(caller, run) : asked === principal;
   if (role === "agent" || (kind !== "approval" && kind !== "uncertain")) return false;
   if (role === "user") return quorum?.some((each) => isNamed(each, principal, owner)) ?? false;
   return role === "operator" || (quorum?.some((each) => counts(each, principal, owner)) ?? true);
@@ -35,14 +38,12 @@ export function mayDecide(caller: Caller, { kind, quorum, principal: asked }: Wa
 export function shownRun(caller: Caller, run: Run): Run {
   // A decision is in its inbox, and a driver is about to take it.
   const status = run.status === "waiting" && run.waiting.length === 0 ? "running" : run.status;
-  if (maySee(caller, run.principal)) {
+  if (maySee(caller, run)) {
     const held = caller.role === "agent" ? undefined : run.held;
     return { ...run, status, held, waiting: run.waiting.map((wait) => shownWait(caller, wait)) };
   }
   const { id, name, principal, started_at } = run;
-  const waiting = run.waiting
-    .filter((wait) => mayDecide(caller, wait, principal))
-    .map((wait) => shownWait(caller, wait));
+  const waiting = run.waiting.filter((wait) => mayDecide(caller, wait, run)).map((wait) => shownWait(caller, wait));
   const usage = { turns: 0, tool_calls: 0, tokens: 0, cost_usd: 0 };
   return { id, name, principal, status, output: null, error: null, waiting, usage, started_at };
 }

@@ -97,7 +97,22 @@ export class Daemon {
     const { principal, role, via } = caller;
     const { model = this.#options.model, untrusted } = options;
     const settled = { ...options, model, principal, untrusted: role === "agent" || untrusted };
-    return this.submit(() => this.launcher.plan(name, settled, { ...occasion, via }), options.idempotencyKey);
+    return this.submit(async () => {
+      await this.#requireJoinable(caller, options.conversation);
+      const started = await this.launcher.plan(name, settled, { ...occasion, via });
+      // Another run may have joined meanwhile. The store refuses this one if any joins after it was planned.
+      await this.#requireJoinable(caller, started.conversation);
+      return started;
+    }, options.idempotencyKey);
+  }
+
+  /** A run is given all that its conversation has read, so the caller needs the grant for every run in it. */
+  async #requireJoinable(caller: Caller, conversation: string | undefined): Promise<void> {
+    if (!conversation) return;
+    const names = await this.home.store.runs.names({ principal: caller.principal, conversation });
+    if (names.every((name) => mayStart(caller, name))) return;
+    const problem = "That conversation has a run of something that you have not been granted.";
+    throw new CordonError("forbidden", `${problem} Begin another.`);
   }
 
   /** What a caller has not been granted is not there for them. */
@@ -133,7 +148,7 @@ export class Daemon {
   /** Resolves to the run's id once the decision is on disk. */
   async decide(caller: Caller, id: string, given: Decision): Promise<string> {
     const { run, wait } = await openWait(this.home, id);
-    if (!mayDecide(caller, wait, run.principal)) throw new CordonError("forbidden", `${id} is not yours to decide.`);
+    if (!mayDecide(caller, wait, run)) throw new CordonError("forbidden", `${id} is not yours to decide.`);
     const decision =
       given.kind === "answered" && caller.role === "agent" ? { ...given, untrusted: true as const } : given;
     await decide(this.home, id, decision, caller.principal);

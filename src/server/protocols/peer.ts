@@ -8,22 +8,22 @@ import { requireSmall } from "../../runtime/answers.ts";
 import { mayDecide, mayStart, shownRun } from "../../runtime/daemon/access.ts";
 import type { RunOptions } from "../../runtime/request.ts";
 import type { RunFilter } from "../../store/runs.ts";
-import { runFor } from "../admit.ts";
+import { inSight, runFor } from "../admit.ts";
 import { HttpError } from "../problem.ts";
 import type { Served } from "../route.ts";
 import { watched } from "../routes/runs.ts";
 
 export type Entry = AgentConfig | WorkflowConfig;
 type Request = Pick<RunOptions, "prompt" | "inputs" | "attachments" | "conversation" | "idempotencyKey">;
-type Filter = Omit<RunFilter, "principal">;
+type Filter = Omit<RunFilter, "principal" | "names">;
 
 const BEAT_MS = 1000;
 const POLL_AT_REST_MS = 250;
 
 /**
  * Whoever speaks MCP or A2A, and all that they can do. A model is likely to be at the other end, so whatever the role
- * of its credential, it has the role `agent`: all that it sends is untrusted, it sees only its principal's runs, and
- * it approves nothing.
+ * of its credential, it has the role `agent`: all that it sends is untrusted, it sees only its principal's runs of
+ * what it may start, and it approves nothing.
  */
 export class Peer {
   readonly context: Served;
@@ -63,12 +63,12 @@ export class Peer {
   async list(filter: Filter): Promise<Run[]> {
     const { caller, home } = this.context;
     const before = filter.before && (await this.get(filter.before)).id;
-    const runs = await home.store.runs.list({ ...filter, before, principal: caller.principal });
+    const runs = await home.store.runs.list({ ...filter, before, ...(await inSight(this.context)) });
     return runs.map((run) => shownRun(caller, run));
   }
 
-  count(filter: Filter): Promise<number> {
-    return this.context.home.store.runs.count({ ...filter, principal: this.context.caller.principal });
+  async count(filter: Filter): Promise<number> {
+    return this.context.home.store.runs.count({ ...filter, ...(await inSight(this.context)) });
   }
 
   async cancel(id: string): Promise<Run> {
@@ -77,8 +77,8 @@ export class Peer {
   }
 
   /** Those that it may answer. */
-  questions({ waiting, principal }: Run): Waiting[] {
-    return waiting.filter((wait) => mayDecide(this.context.caller, wait, principal));
+  questions(run: Run): Waiting[] {
+    return run.waiting.filter((wait) => mayDecide(this.context.caller, wait, run));
   }
 
   /** Answers the question with this id, or else the run's first. */

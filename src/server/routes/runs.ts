@@ -3,9 +3,9 @@ import { z } from "zod";
 import { withEither } from "../../core/abort.ts";
 import { CordonError, codeOf } from "../../core/errors.ts";
 import type { Run } from "../../core/run.ts";
-import { confinedTo, shownEvent, shownRun } from "../../runtime/daemon/access.ts";
+import { shownEvent, shownRun } from "../../runtime/daemon/access.ts";
 import { sendSignal } from "../../runtime/signals.ts";
-import { runFor } from "../admit.ts";
+import { inSight, runFor } from "../admit.ts";
 import { eventStream } from "../event-stream.ts";
 import { type Context, EVERYONE, PEOPLE, type Routes, route, servedRoute } from "../route.ts";
 import * as shape from "../shapes.ts";
@@ -96,10 +96,10 @@ export const RUNS = {
     output: shape.page(shape.run),
     async handle({ limit, cursor, brief, principal: wanted, ...filter }, context) {
       const { caller, home } = context;
-      const principal = confinedTo(caller) ?? wanted;
+      const { principal = wanted, names } = await inSight(context);
       if ((wanted ?? principal) !== principal) return { items: [], next: null };
       const before = cursor === undefined ? cursor : await runFor(context, cursor, true);
-      const runs = await home.store.runs.list({ ...filter, principal, before, limit: limit + 1 });
+      const runs = await home.store.runs.list({ ...filter, principal, names, before, limit: limit + 1 });
       const shown = runs.map((run) => shownRun(caller, brief ? inBrief(run) : run));
       return shape.pageOf(shown, limit, ({ id }) => id);
     },

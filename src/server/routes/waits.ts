@@ -21,7 +21,7 @@ const pending = z.object({
 });
 
 function shown({ caller }: Context, { run, wait, opened_at }: OpenWait): z.output<typeof pending> {
-  return { run, wait: shownWait(caller, wait), opened_at, may_decide: mayDecide(caller, wait, run.principal) };
+  return { run, wait: shownWait(caller, wait), opened_at, may_decide: mayDecide(caller, wait, run) };
 }
 
 async function decide(context: Served, { id, wait }: { id: string; wait: number }, decision: Decision): Promise<Run> {
@@ -43,9 +43,7 @@ export const WAITS = {
       // A wait that names someone else is read and passed over, so it may take several reads to fill a page.
       for (let after = cursor?.split("-").map(Number); found.length <= limit; ) {
         const read = await home.store.waits.list({ kinds, concerning: confinedTo(caller), after, limit: limit + 1 });
-        found.push(
-          ...read.filter(({ run, wait }) => maySee(caller, run.principal) || mayDecide(caller, wait, run.principal)),
-        );
+        found.push(...read.filter(({ run, wait }) => maySee(caller, run) || mayDecide(caller, wait, run)));
         if (read.length <= limit) break;
         after = read.at(-1)?.cursor;
       }
