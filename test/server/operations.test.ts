@@ -123,6 +123,15 @@ describe("a reload", () => {
     expect(await scene.chain("config.")).toMatchObject(bad.map(() => ({ type: "config.refused", by: "olga" })));
   });
 
+  test("that is asked for while the server starts comes once it listens", async () => {
+    const hangUp = `import { subscribe } from "node:diagnostics_channel";
+      subscribe("tracing:net.server.listen:asyncStart", () => process.kill(process.pid, "SIGHUP"));`;
+    const scene = await served({
+      env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(hangUp)}` },
+    });
+    await hasLogged(scene, "config.reloaded");
+  });
+
   test("of a file that was merely found needs it to be trusted again", async () => {
     const { cordon, start, write } = project({ "cordon.yaml": { version: 1 } });
     expect(await cordon("serve", "--port", "0")).toMatchObject({

@@ -16,6 +16,13 @@ interface ServeOptions {
 
 /** Prints where it listens and a link to the console on standard output, and logs to standard error. */
 export async function serve(session: Session, { port, model, link }: ServeOptions): Promise<void> {
+  // Unheard, SIGHUP ends the process. One that comes while it starts is kept, since the file may have been read already.
+  let isStale = false;
+  let reload = (): void => {
+    isStale = true;
+  };
+  process.on("SIGHUP", () => reload());
+
   const origin: Origin = { ...session.origin(), owner: "server" };
   const home = await session.home();
   // This is the one time that there may be someone to ask.
@@ -40,7 +47,8 @@ export async function serve(session: Session, { port, model, link }: ServeOption
 
   const { daemon, site, close } = await start({ home, origin, load, log, model });
   // A reload that fails is in the log.
-  process.on("SIGHUP", () => daemon.reload(localUser()).catch(() => undefined));
+  reload = () => void daemon.reload(localUser()).catch(() => undefined);
+  if (isStale) reload();
   // The output of a server that others can reach is likely to end up in a log that others can read.
   const isLinked = link && !site.url.startsWith("unix:") && (!site.config.url || process.stdout.isTTY);
   const made = isLinked && (await session.call("POST /v1/sessions/link", {}));
