@@ -99,17 +99,26 @@ export class Client {
   }
 
   async approve(id: string, { remember, paths }: { remember?: boolean; paths?: readonly string[] } = {}): Promise<Run> {
-    return this.settled(
-      await this.call("POST /v1/approvals/:id", { id, decision: "approve", remember, paths: paths?.slice() }),
-    );
+    const request = { id, remember, paths: paths?.slice(), wait: await this.#holdFor(id) };
+    return this.settled(await this.call("POST /v1/approvals/:id", { ...request, decision: "approve" }));
   }
 
   async deny(id: string, { note }: { note?: string } = {}): Promise<Run> {
-    return this.settled(await this.call("POST /v1/approvals/:id", { id, decision: "deny", note }));
+    const wait = await this.#holdFor(id);
+    return this.settled(await this.call("POST /v1/approvals/:id", { id, decision: "deny", note, wait }));
   }
 
   async answer(id: string, answer: unknown): Promise<Run> {
-    return this.settled(await this.call("POST /v1/questions/:id", { id, answer }));
+    return this.settled(await this.call("POST /v1/questions/:id", { id, answer, wait: await this.#holdFor(id) }));
+  }
+
+  /**
+   * Seconds for which the reply to a decision is to be held back. Of another's run, that reply is all that the caller
+   * will learn. A run that they can see is followed instead, which gives its events live and outlasts a restart.
+   */
+  async #holdFor(wait: string): Promise<number> {
+    const seen = this.call("GET /v1/waits/:id", { id: wait }).then(({ run }) => this.get(run.id));
+    return (await seen.catch(() => undefined)) ? 0 : WAIT_SECONDS;
   }
 
   async resolve(id: string, { applied, result }: { applied: boolean; result?: unknown }): Promise<Run> {
