@@ -58,7 +58,7 @@ export async function attend(
     run = next;
   }
   if (interrupted.signal.aborted) run = await cordon.cancel(id);
-  report(terminal, run, { ...options, shown: progress.lastText });
+  report(session, run, { ...options, shown: progress.lastText });
   return exitForRun(run);
 }
 
@@ -84,7 +84,7 @@ export function putDownOnHangUp(terminal: Terminal, home: Home): void {
   }
 }
 
-export function report(terminal: Terminal, run: Run, options: ReportOptions & { shown?: string }): void {
+export function report({ terminal, command }: Session, run: Run, options: ReportOptions & { shown?: string }): void {
   if (options.json) terminal.json(run);
   else if (run.status === "succeeded") {
     const isOnScreen = process.stdout.isTTY && options.shown === run.output;
@@ -95,7 +95,7 @@ export function report(terminal: Terminal, run: Run, options: ReportOptions & { 
   // An error can quote anyone, and none of its lines may pass for one of Cordon's own.
   if (run.error) terminal.note(printable(run.error.message).replaceAll("\n", "\n  "), "red");
   for (const wait of run.waiting) {
-    terminal.note(`\n${showWaiting(wait, terminal.paint)}\n${showNextSteps(run.id, wait, terminal.paint)}\n`);
+    terminal.note(`\n${showWaiting(wait, terminal.paint)}\n${showNextSteps(run.id, wait, terminal.paint, command)}\n`);
   }
   if (!options.quiet) terminal.note(`${run.id} ${run.status} · ${showUsage(run.usage)}`, "dim");
 }

@@ -1,7 +1,9 @@
 /** From the table of verbs to a parser that runs them. */
 import { Command } from "commander";
+import { CordonError } from "../core/errors.ts";
 import { VERSION } from "../core/version.ts";
 import { FAMILIES, VERBS } from "./commands.ts";
+import { withCommand } from "./hints.ts";
 import type { Terminal } from "./terminal.ts";
 
 export function buildProgram(terminal: Terminal): Command {
@@ -23,8 +25,14 @@ export function buildProgram(terminal: Terminal): Command {
         const [{ Session }, handler] = await Promise.all([import("./session.ts"), load()]);
         if (isLocal && program.opts().server) command.error(`error: ${command.name()} cannot be sent to a server.`);
         const session = new Session(terminal, program.opts(), !isLocal);
-        const code = await handler(session, ...(args.slice(0, -1) as never[])).finally(() => session.close());
-        process.exitCode = code as number | undefined;
+        try {
+          process.exitCode = (await handler(session, ...(args.slice(0, -1) as never[]))) as number | undefined;
+        } catch (error) {
+          if (error instanceof CordonError) error.message = withCommand(error.message, session.command);
+          throw error;
+        } finally {
+          await session.close();
+        }
       });
     }
   }

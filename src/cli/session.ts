@@ -16,7 +16,8 @@ import { Project } from "../runtime/project.ts";
 import { type Trust, trust, trustOf } from "../runtime/trust.ts";
 import type { Api } from "../server/routes.ts";
 import { Store } from "../store/store.ts";
-import type { Terminal } from "./terminal.ts";
+import { commandFor, withCommand } from "./hints.ts";
+import type { Style, Terminal } from "./terminal.ts";
 import { showGrants } from "./views/grants.ts";
 
 export interface GlobalOptions {
@@ -33,6 +34,8 @@ export class Session {
   readonly env: Environment;
   /** The server that this command is for, if it is not for the home on this machine. */
   readonly server: string | undefined;
+  /** What a suggested command starts with, so that it goes where this one went. */
+  readonly command: string;
   readonly #listeners: Listener[] = [];
   #client: Promise<Client> | undefined;
   #home: Promise<Home> | undefined;
@@ -43,6 +46,12 @@ export class Session {
     this.options = options;
     this.env = { ...(options.envFile ? parseEnv(readTextFile(options.envFile)) : {}), ...process.env };
     this.server = mayBeRemote ? options.server || this.env.CORDON_SERVER || undefined : undefined;
+    this.command = this.server && this.server !== process.env.CORDON_SERVER ? commandFor(this.server) : "cordon";
+  }
+
+  /** A note of Cordon's own that suggests a command. */
+  hint(text: string, style?: Style): void {
+    this.terminal.note(withCommand(text, this.command), style);
   }
 
   /** Calls a route of the HTTP API: on the server, or else in this process. */

@@ -35,6 +35,11 @@ describe("a token", () => {
     expect([code, stderr]).toEqual([2, expect.not.stringContaining("0123abcd")]);
   });
 
+  test("that is missing gets a hint for the same server", async () => {
+    const { stderr } = await project().cordon("--server", "unix:no such.sock", "runs");
+    expect(stderr).toContain("`cordon --server 'unix:no such.sock' login`");
+  });
+
   test("expires", async () => {
     const ada = await (await served()).as("ada", "user", { lifetime: -1 });
     expect((await ada.send("GET /v1/me")).json).toMatchObject({
@@ -199,6 +204,16 @@ describe("approvers", () => {
     const reply = await bob.call("POST /v1/approvals/:id", { id, decision: "approve", wait: 30 });
     expect(reply).toMatchObject({ status: "succeeded", output: null });
     expect(mail.sent()).toEqual([ADA]);
+  });
+
+  test("a user who decides about another's run is told how it ended", async () => {
+    const { ada, as, id, url } = await waitingFor({ approvers: ["bob"] });
+    const bob = await as("bob", "user");
+    expect(await bob.cli("approve", id)).toMatchObject({ code: 0, stderr: expect.stringContaining("succeeded") });
+    const { stderr } = await ada.cli("run", "helper", "Send.");
+    const [, server, next] = /cordon --server (\S+) deny (\w+)/.exec(stderr);
+    expect(server).toBe(url);
+    expect(await bob.deny(next)).toMatchObject({ status: "succeeded", output: null });
   });
 
   test("an operator can always deny", async () => {

@@ -39,7 +39,7 @@ export async function exportRecords(
     [page, faults] = [next, faults + next.faults];
   }
   if (faults === 0) return EXIT.ok;
-  session.terminal.note(`The export has ${counted(faults, "record")} of damage. Run \`cordon audit verify\`.`, "red");
+  session.hint(`The export has ${counted(faults, "record")} of damage. Run \`cordon audit verify\`.`, "red");
   return EXIT.failed;
 }
 

@@ -34,7 +34,7 @@ export async function runs(
     cursor = page.next;
   }
   const { stopped } = await session.call("GET /v1/stop", {});
-  if (stopped) terminal.note("This home is stopped until `cordon stop --release`.", "yellow");
+  if (stopped) session.hint("This home is stopped until `cordon stop --release`.", "yellow");
   if (flags.json) return terminal.json(list);
   if (list.length === 0) return terminal.note("No runs.");
 
@@ -76,5 +76,5 @@ export async function show(
   }
   if (artifacts.length > 0) terminal.print(`\n${showArtifacts(artifacts, paint)}`);
   for (const wait of run.waiting)
-    terminal.print(`\n${showWaiting(wait, paint)}\n${showNextSteps(run.id, wait, paint)}`);
+    terminal.print(`\n${showWaiting(wait, paint)}\n${showNextSteps(run.id, wait, paint, session.command)}`);
 }

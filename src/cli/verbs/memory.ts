@@ -33,7 +33,7 @@ export async function list(session: Session, id: string | undefined, flags: Flag
   else terminal.print(showEntries(entries, terminal.paintOut));
   if (entries.length === limit && !flags.limit) terminal.note(`These are the latest ${limit}. --limit shows more.`);
   if (waiting.length > 0) {
-    terminal.note(`${counted(waiting.length, "change")} in quarantine. See \`cordon memory review\`.`, "yellow");
+    session.hint(`${counted(waiting.length, "change")} in quarantine. See \`cordon memory review\`.`, "yellow");
   }
 }
 
@@ -62,7 +62,7 @@ export async function review(
   if (waiting.length === 0) return terminal.note(`Nothing ${ids.length > 0 ? "with that id " : ""}is in quarantine.`);
   if (terminal.isInteractive) return askAboutEach(session, waiting);
   terminal.print(waiting.map((proposal) => showProposal(proposal, terminal.paintOut)).join("\n\n"));
-  terminal.note("\nDecide with `cordon memory review ID` and --accept, --trust or --reject.");
+  session.hint("\nDecide with `cordon memory review ID` and --accept, --trust or --reject.");
 }
 
 export async function rollback(session: Session, id: string, flags: { to?: number }): Promise<void> {
@@ -87,11 +87,9 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
   terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
   if (holders.length > 0) {
     const writers = holders.length > 3 ? counted(holders.length, "run") : holders.join(", ");
-    terminal.note(
-      `The text is still in the journal of ${writers}, and of any run that read it. See \`cordon gc RUN\`.`,
-    );
+    session.hint(`The text is still in the journal of ${writers}, and of any run that read it. See \`cordon gc RUN\`.`);
   }
-  if (!scrubbed) terminal.note("Another process is reading the database, so bytes may remain. Run `cordon gc`.", "red");
+  if (!scrubbed) session.hint("Another process is reading the database, so bytes may remain. Run `cordon gc`.", "red");
   return scrubbed ? EXIT.ok : EXIT.failed;
 }
 

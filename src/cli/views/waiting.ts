@@ -63,16 +63,17 @@ function showQuorums({ quorum = [], approved_by = [] }: Waiting): string[] {
   return [...needs, ...has].map((line) => `  ${visible(line)}`);
 }
 
-export function showNextSteps(run: string, wait: Waiting, paint: Paint): string {
+export function showNextSteps(run: string, wait: Waiting, paint: Paint, command = "cordon"): string {
   const { id, kind } = wait;
   const steps = {
     approval: [...(isProposal(wait) ? [`diff ${run}`] : []), `approve ${id}`, `deny ${id}`],
     uncertain: [`resolve ${id} --applied`, `resolve ${id} --not-applied`],
     question: [`answer ${id} TEXT`],
     signal: wait.signal ? [`signal ${run} ${wait.signal}${wait.schema ? " JSON" : ""}`] : [],
-    timer: ["worker", `resume ${run}`],
+    // A server is its own worker.
+    timer: command === "cordon" ? ["worker", `resume ${run}`] : [],
   }[kind];
-  return steps.map((step) => paint("cyan", `  cordon ${step}`)).join("\n");
+  return steps.map((step) => paint("cyan", `  ${command} ${step}`)).join("\n");
 }
 
 const WOULD = { allow: "would go ahead", ask: "would ask", shadow: "would be held back" };
