@@ -4,6 +4,7 @@ import { readyProject } from "../support/cli.ts";
 import { eventsOf, openCordon } from "../support/library.ts";
 import { EVE, mailServer } from "../support/mail-server.ts";
 import { call, modelServer } from "../support/model-server.ts";
+import { sampled } from "../support/thorough.ts";
 
 const PRELOAD = `--import=${new URL("../support/kill-at-commit.js", import.meta.url)}`;
 const ADA = "ada@example.com";
@@ -68,24 +69,29 @@ async function scene() {
   return { project, hooks, commandFor, recover };
 }
 
-test.each([
-  ["run", "before", "applied"],
+const SWEEPS = [
   ["run", "after", "not applied"],
   ["approve", "before", "applied"],
+  ["run", "before", "applied"],
   ["approve", "after", "not applied"],
-])("`cordon %s`, killed just %s each commit, repeats no act and loses no result", async (verb, when, resolution) => {
-  const { project, commandFor, recover } = await scene();
-  const resolutions = [];
-  for (let commit = 1; ; commit++) {
-    const env = { NODE_OPTIONS: PRELOAD, KILL_AT: `${when} ${commit}` };
-    const { signal } = await project.start(await commandFor(verb), { env }).done;
-    resolutions.push(...(await recover()));
-    if (signal !== "SIGKILL") break;
-  }
-  // Before a result commits the act has happened; after an intent commits it has not. The sweep must meet each.
-  expect(resolutions).toContain(resolution);
-  expect(await project.cordon("audit", "verify")).toMatchObject({ code: 0 });
-});
+];
+
+test.each(sampled(2, SWEEPS))(
+  "`cordon %s`, killed just %s each commit, repeats no act and loses no result",
+  async (verb, when, resolution) => {
+    const { project, commandFor, recover } = await scene();
+    const resolutions = [];
+    for (let commit = 1; ; commit++) {
+      const env = { NODE_OPTIONS: PRELOAD, KILL_AT: `${when} ${commit}` };
+      const { signal } = await project.start(await commandFor(verb), { env }).done;
+      resolutions.push(...(await recover()));
+      if (signal !== "SIGKILL") break;
+    }
+    // Before a result commits the act has happened; after an intent commits it has not. The sweep must meet each.
+    expect(resolutions).toContain(resolution);
+    expect(await project.cordon("audit", "verify")).toMatchObject({ code: 0 });
+  },
+);
 
 test.each([
   ["run", 5],

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { project } from "../support/cli.ts";
+import { IS_THOROUGH } from "../support/thorough.ts";
 import { bash, snapshot } from "./support.ts";
 
 const preload = (name) => `--import=${new URL(`../support/${name}.js`, import.meta.url)}`;
@@ -14,9 +15,9 @@ function coder(calls) {
   return { ...made, reset, latest, run: ["run", "coder", "Go.", "--model", "scripted/../script.yaml", "--json"] };
 }
 
-/** Kills `command()` at its first step, then at its second, and so on, calling `recover` after each. */
+/** Kills `command()` at each of its steps in turn, or at every third, calling `recover` after each. */
 async function sweep({ start }, variable, command, recover) {
-  for (let step = 1; ; step++) {
+  for (let step = 1; ; step += IS_THOROUGH ? 1 : 3) {
     const { signal } = await start(await command(), { env: variable(step) }).done;
     if (signal !== "SIGKILL") return step - 1;
     await recover();

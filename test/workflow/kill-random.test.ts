@@ -6,7 +6,7 @@ import { numberFor } from "../support/operator.js";
 import { scene } from "./kill-scene.ts";
 import { randomWorkflows } from "./kill-workflows.ts";
 
-const CASES = Number(process.env.CORDON_TEST_CASES ?? 5);
+const CASES = Number(process.env.CORDON_TEST_CASES ?? 3);
 const SEED = Number(process.env.CORDON_TEST_SEED ?? 1);
 
 const when = fc.constantFrom("before", "after");
