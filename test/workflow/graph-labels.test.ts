@@ -9,6 +9,7 @@ const edge = (from, to, more = {}) => ({ from, to, ...more });
 const me = { value: ME };
 const [YES, NO] = ["steps.page.flag", "!steps.page.flag"];
 const text = { value: "${{ steps.page.text }}" };
+const mixed = { value: { to: ME, body: text.value } };
 const graph = (nodes, edges = [], more = {}) => ({ id: "x", graph: { start: "a", nodes, edges, ...more } });
 const pair = (a, how, b) => graph({ a, b }, [edge("a", "b", how)]);
 /** `a` does `how` to `z` without waking it. Then `b` wakes it, with no message. */
@@ -24,6 +25,7 @@ const flagged = { do: me, emit: `[{'text': result, 'keep': ${YES}}]` };
 const STEERED = [
   ["as a destination in a message", pair(text, {}, send("${{ message.text }}"))],
   ["as a destination in an inbox", pair(text, {}, send("${{ inbox[0].value }}"))],
+  ["as a part of a message", pair(mixed, {}, send("${{ message.value.body }}"))],
   ["as the input", graph({ a: send("${{ message.text }}") }, [], { input: text.value })],
   ["by how many inputs there are", graph({ a: sendIf("size(inbox) == 1") }, [], { input: "${{ steps.page.items }}" })],
   ["as what an edge put in a message's place", pair(me, { do: text }, send("${{ message.text }}"))],
@@ -89,11 +91,15 @@ const STEERED = [
   ["by a flag that a node tests", pair(flagged, {}, sendIf("message.keep"))],
   [
     "by a flag in a node's own window",
-    twice({ ...flagged, do: [sendIf("message.keep"), me], window: 1 }, { carry: false }),
+    graph(
+      { a: { ...flagged, do: [sendIf("message.keep"), me], window: 1 }, b: me },
+      [edge("a", "b"), edge("b", "a", { carry: false })],
+      { passes: 2 },
+    ),
   ],
 
   ["through the items of a split", pair(me, { split: "steps.page.items" }, send())],
-  ["as an item of a split", pair(text, { split: "[message.text]" }, send("${{ message.text }}"))],
+  ["as an item of a split", pair(me, { split: "[steps.page.text]" }, send("${{ message.text }}"))],
   [
     "by a split with no items",
     graph({ a: me, b: me, z: sendIf("size(inbox) == 1") }, [
@@ -104,6 +110,7 @@ const STEERED = [
   ],
   ["as a tree's only item", pair(text, { split: true }, { do: me, tree: 2 }), send("${{ steps.x }}")],
 
+  ["by a flag in the result", graph({ a: flagged }, [], { gives: "all" }), sendIf("steps.x[0].keep")],
   ["as the result", graph({ a: text }), send("${{ steps.x }}")],
   [
     "by which end gives the result",
@@ -136,6 +143,12 @@ const UNSTEERED = [
     twice({ do: [asContent, text], window: "all" }, { if: "message.from == 'a'" }),
   ],
   ["as content that is emitted in a list", pair({ do: text, emit: "[result, result]" }, {}, asContent)],
+  ["beside another part of a message", pair(mixed, {}, send("${{ message.value.to }}", "${{ message }}"))],
+  ["beside another part of the result", graph({ a: mixed }), send("${{ steps.x.to }}", "${{ steps.x }}")],
+  [
+    "as content that is wrapped again in each pass",
+    twice([asContent, { value: [text.value, "${{ message.value }}"] }]),
+  ],
   ["as content of the input", graph({ a: asContent }, [], { input: text.value })],
   ["inside the items of a split that it did not choose", pair(text, { split: "[message.text, '']" }, asContent)],
   [
@@ -182,12 +195,5 @@ describe("in a graph, untrusted text steers an act", () => {
 describe("in a graph, untrusted text does not steer an act", () => {
   test.each(UNSTEERED)("%s", async (_, ...steps) => {
     expect(await outcome(steps)).toEqual({ ran: "sends", checked: "never_asks" });
-  });
-
-  test("beside a trusted part of a message, though the check cannot tell", async () => {
-    const steps = [
-      pair({ value: { to: ME, body: text.value } }, {}, send("${{ message.value.to }}", "${{ message }}")),
-    ];
-    expect(await outcome(steps)).toEqual({ ran: "sends", checked: "steered by page" });
   });
 });

@@ -2,13 +2,16 @@
 import { type Edge, type Graph, nodeIn } from "../../config/graph.ts";
 import { edgeSegment, nodeSegment } from "../../config/nests.ts";
 import type { Path } from "../../core/json.ts";
-import { has, join, LABELS, type Labels, NO_LABELS } from "../../core/labels.ts";
-import { flat, type Marks } from "../../core/marks.ts";
+import { join, type Labels } from "../../core/labels.ts";
+import { either, flat, type Marks, mapLabels, raised, UNMARKED } from "../../core/marks.ts";
 import { Influence } from "../graph/influence.ts";
 import { inboxMarks, messageMarks } from "../graph/messages.ts";
 import { DEFAULT_INPUT, endsOf } from "../steps/graph.ts";
 import { controlled, evaluate, type Foreseen, inside, OPAQUE, type Stance } from "./stance.ts";
-import { doubted, through } from "./trace.ts";
+import { doubted, signature, through } from "./trace.ts";
+
+/** After so many changes, a node's messages get one label for all their parts, and can then hardly grow. */
+const CHANGES_APART = 4;
 
 const opaque = (marks: Marks): Foreseen => ({ marks, origins: undefined });
 
@@ -29,9 +32,9 @@ class GraphSurvey {
   readonly #stance: Stance;
   readonly #graph: Graph;
   readonly #influence: Influence;
-  /** By node: the labels of what its inbox may hold, and of what it may have given or sent. */
-  readonly #held = new Map<string, Labels>();
-  readonly #sent = new Map<string, Labels>();
+  /** What each node's inbox may hold, and what it may have given or sent. */
+  readonly #held = new Gathered();
+  readonly #sent = new Gathered();
 
   constructor(stance: Stance, graph: Graph) {
     this.#stance = stance;
@@ -39,17 +42,17 @@ class GraphSurvey {
     this.#influence = new Influence(graph);
     const input = doubted(evaluate(stance, graph.input ?? DEFAULT_INPUT).marks.all);
     for (const name of graph.start) {
-      this.#held.set(name, input);
+      this.#held.add(name, flat(input));
       this.#influence.choseInbox(name, input);
     }
   }
 
   state(): string {
     const all = Object.keys(this.#graph.nodes).flatMap((name) => [
-      ...[this.#held, this.#sent].map((byNode) => byNode.get(name) ?? NO_LABELS),
-      ...[this.#influence.control(name), this.#influence.form(name)],
+      ...[this.#held.of(name), this.#sent.of(name)],
+      ...[this.#influence.control(name), this.#influence.form(name)].map(flat),
     ]);
-    return all.flatMap((labels) => LABELS.map((label) => Number(has(labels, label)))).join("");
+    return all.map(signature).join();
   }
 
   goRound(): void {
@@ -62,18 +65,21 @@ class GraphSurvey {
   result(): Marks {
     const ends = endsOf(this.#graph);
     const chosenBy = join(...ends.map((name) => this.#influence.outcome(name)));
-    const sent = join(...ends.map((name) => this.#sent.get(name) ?? NO_LABELS));
-    return this.#graph.gives === "all" ? inboxMarks(sent, chosenBy) : flat(join(sent, chosenBy));
+    const sent = ends.map((name) => this.#sent.of(name)).reduce(either, UNMARKED);
+    const { gives } = this.#graph;
+    return gives === "all"
+      ? inboxMarks(sent.all, chosenBy)
+      : raised(gives === "vote" ? flat(sent.all) : sent, chosenBy);
   }
 
   #turn(name: string): void {
     const [influence, node] = [this.#influence, nodeIn(this.#graph, name)];
-    const [held, form] = [this.#held.get(name) ?? NO_LABELS, influence.form(name)];
+    const [held, form] = [this.#held.of(name), influence.form(name)];
     if (this.#graph.edges.some(({ to, split }) => to === name && split)) influence.choseRuns([name], form);
     const variables = {
-      inbox: opaque(inboxMarks(held, form)),
-      message: opaque(messageMarks(flat(held), form)),
-      previous: opaque(flat(this.#sent.get(name) ?? NO_LABELS)),
+      inbox: opaque(inboxMarks(held.all, form)),
+      message: opaque(messageMarks(held, form)),
+      previous: opaque(this.#sent.of(name)),
       index: OPAQUE,
     };
     const stance = this.#at(["nodes", name], nodeSegment(name), variables, influence.control(name));
@@ -82,17 +88,18 @@ class GraphSurvey {
     const emitted =
       node.emit === undefined ? undefined : evaluate(inside(after, undefined, { result }), node.emit).marks;
     if (emitted) influence.choseToSend(name, { ...emitted, form: doubted(emitted.form), all: doubted(emitted.all) });
+    this.#sent.add(name, result.marks);
+    if (emitted) this.#sent.add(name, flat(emitted.all));
     // A tree's lone unit goes on as it is.
-    const sent = doubted(join(result.marks.all, emitted?.all ?? NO_LABELS, node.tree ? held : NO_LABELS));
-    add(this.#sent, name, sent);
-    if (node.window || node.tree) add(this.#held, name, sent);
+    if (node.tree) this.#sent.add(name, held);
+    if (node.window || node.tree) this.#held.add(name, this.#sent.of(name));
   }
 
   #take(edge: Edge): void {
     const [influence, { from, to, split }, index] = [this.#influence, edge, this.#graph.edges.indexOf(edge)];
-    let carried = this.#sent.get(from) ?? NO_LABELS;
+    let carried = this.#sent.of(from);
     const over = (): Stance => {
-      const message = opaque(messageMarks(flat(carried), influence.flags(from)));
+      const message = opaque(messageMarks(carried, influence.flags(from)));
       return this.#at(["edges", index], edgeSegment(index), { message }, influence.count(from));
     };
     const [{ node }, what] = [over(), `the edge from ${from} to ${to}`];
@@ -103,14 +110,14 @@ class GraphSurvey {
     if (!edge.carry) return;
     if (edge.do) {
       const stance = controlled(over(), condition, "if", `the if of ${what}`);
-      carried = doubted(stance.tour.run(stance, edge.do, [...node, "do"]).result.marks.all);
+      carried = stance.tour.run(stance, edge.do, [...node, "do"]).result.marks;
     }
     if (typeof split === "string") {
       const { form, all } = evaluate(over(), split).marks;
       influence.choseInbox(to, doubted(form));
-      carried = join(carried, doubted(all));
+      carried = raised(carried, all);
     }
-    add(this.#held, to, carried);
+    this.#held.add(to, carried);
   }
 
   #at(path: Path, segment: string, variables: Record<string, Foreseen>, control: Labels): Stance {
@@ -119,6 +126,18 @@ class GraphSurvey {
   }
 }
 
-function add(byNode: Map<string, Labels>, name: string, labels: Labels): void {
-  byNode.set(name, join(byNode.get(name) ?? NO_LABELS, labels));
+/** By node, the marks of any of several values. */
+class Gathered {
+  readonly #byNode = new Map<string, { marks: Marks; changes: number }>();
+
+  of(name: string): Marks {
+    return this.#byNode.get(name)?.marks ?? UNMARKED;
+  }
+
+  add(name: string, more: Marks): void {
+    const [before, changes] = [this.of(name), this.#byNode.get(name)?.changes ?? 0];
+    const merged = either(before, mapLabels(more, doubted));
+    const marks = changes < CHANGES_APART ? merged : flat(merged.all);
+    this.#byNode.set(name, { marks, changes: changes + Number(signature(marks) !== signature(before)) });
+  }
 }
