@@ -92,6 +92,11 @@ test("research asks once, and then adds its report and nothing else", async () =
   expect((await record(/GET/)).map(({ args }) => args)).toEqual(["/wiki/Tidal_power", "/wiki/Tidal_barrage"]);
 });
 
+test("the team goes round until its critic is content", async () => {
+  const { run } = await example("team");
+  expect((await run()).json).toMatchObject({ status: "succeeded", output: "Up before you are.", usage: { turns: 4 } });
+});
+
 test("an ordinary user can trust, lock and run one from its folder, and the lock is as it came", async () => {
   const { start, args, folder } = await example("mail-digest", ordinaryProject);
   const lock = () => readFileSync(join(folder, "cordon.lock"), "utf8");
@@ -103,12 +108,15 @@ test("an ordinary user can trust, lock and run one from its folder, and the lock
   expect(lock()).toBe(before);
 });
 
-test.each(NAMES)("%s is a valid configuration with its REAL lines in place of its OFFLINE ones", async (name) => {
-  const real = (text) => text.replace(/^.*# OFFLINE\n/gm, "").replace(/^( *)# (.*# REAL)$/gm, "$1$2");
-  const { directory } = project(filesOf(name, real));
-  const { config } = await loadConfig(`examples/${name}/cordon.yaml`, { cwd: directory, env: {} });
-  expect(JSON.stringify({ ...config, server: null })).not.toMatch(/127\.0\.0\.1|scripted/);
-});
+test.each([...NAMES, "team"])(
+  "%s is a valid configuration with its REAL lines in place of its OFFLINE ones",
+  async (name) => {
+    const real = (text) => text.replace(/^.*# OFFLINE\n/gm, "").replace(/^( *)# (.*# REAL)$/gm, "$1$2");
+    const { directory } = project(filesOf(name, real));
+    const { config } = await loadConfig(`examples/${name}/cordon.yaml`, { cwd: directory, env: {} });
+    expect(JSON.stringify({ ...config, server: null })).not.toMatch(/127\.0\.0\.1|scripted/);
+  },
+);
 
 test.each([
   ["mail-digest", []],

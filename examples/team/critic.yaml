@@ -1,0 +1,3 @@
+# A scripted model: one reply for each pass.
+- It is too long.
+- Approved.
