@@ -192,6 +192,12 @@ describe("in a graph, untrusted text steers an act", () => {
   });
 });
 
+test("a node that a private answer has led to is still steered by untrusted text", async () => {
+  const edges = [edge("a", "b", { if: "message.text != ''" }), edge("a", "b", { if: YES }), edge("b", "c")];
+  const { run, cordon } = await stage([read, graph({ a: { ask: "Go?" }, b: me, c: send() }, edges)]);
+  expect((await cordon.answer((await run()).waiting[0].id, "Yes.")).waiting).toMatchObject([{ tool: "send" }]);
+});
+
 describe("in a graph, untrusted text does not steer an act", () => {
   test.each(UNSTEERED)("%s", async (_, ...steps) => {
     expect(await outcome(steps)).toEqual({ ran: "sends", checked: "never_asks" });

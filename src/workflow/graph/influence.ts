@@ -3,7 +3,7 @@
  * whichever way it went. A run and the static check both go by this.
  */
 import { type Edge, type Graph, nodeIn } from "../../config/graph.ts";
-import { has, join, type Labels, NO_LABELS } from "../../core/labels.ts";
+import { has, join, LABELS, type Labels, NO_LABELS } from "../../core/labels.ts";
 import type { Marks } from "../../core/marks.ts";
 import { type Group, groupsOf } from "./topology.ts";
 
@@ -77,9 +77,10 @@ export class Influence {
   }
 
   choseRuns(nodes: readonly string[], labels: Labels): void {
-    if (!has(labels, "untrusted") && !has(labels, "sensitive")) return;
     const reached = new Set(nodes);
     for (const node of reached) {
+      // A label that a node has already has been passed on to all that it leads to.
+      if (LABELS.every((label) => !has(labels, label) || has(this.control(node), label))) continue;
       this.#control.set(node, join(this.control(node), labels));
       for (const mate of this.#groupOf.get(node) ?? []) reached.add(mate);
       for (const { to, wake } of this.edgesFrom(node)) {
