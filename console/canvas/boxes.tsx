@@ -4,6 +4,7 @@ import { CircleHelp, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
+import type { Point } from "./arrange.ts";
 import { ICONS } from "./kinds.ts";
 import type { Box } from "./layout.ts";
 
@@ -58,6 +59,54 @@ function Step({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"step"
   );
 }
 
+function GraphNode({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"node">>): ReactNode {
+  const [{ name, isStart, isEnd }, Head] = [box.node, choose ? ("button" as const) : ("div" as const)];
+  return (
+    <div className={`node ${marks[0]?.tone ?? ""} ${isChosen ? "chosen" : ""}`}>
+      <Head
+        className="head"
+        title={name}
+        {...(choose && { type: "button", "aria-pressed": isChosen, onClick: choose })}
+      >
+        <span className="name">
+          <strong className="clip">
+            <Exact text={name} />
+          </strong>
+          {isStart && <span className="role">start</span>}
+          {isEnd && <span className="role">end</span>}
+        </span>
+      </Head>
+      <Handles />
+      {choose && (
+        <Handle id="plug" type="source" position={Position.Bottom} className="plug" title="Drag to another node" />
+      )}
+    </div>
+  );
+}
+
+/** What lies on an edge: its condition and its steps, or in the editor at least a dot to press. */
+function EdgeLabel({ data: { box, isChosen, choose } }: NodeProps<Drawn<"edge">>): ReactNode {
+  const [{ from, to, condition }, Head] = [box.edge, choose ? ("button" as const) : ("div" as const)];
+  const [label, look] = [
+    `The edge from ${from} to ${to}`,
+    box.hasSteps ? "long" : condition === undefined ? "dot" : "",
+  ];
+  return (
+    <div className={`edge ${look} ${isChosen ? "chosen" : ""}`}>
+      <Head
+        className="head"
+        title={condition ?? label}
+        {...(choose && { type: "button", "aria-label": label, "aria-pressed": isChosen, onClick: choose })}
+      >
+        <code>
+          <Exact text={condition?.replace(/\s*\n\s*/g, " ") ?? (box.hasSteps ? "always" : "")} />
+        </code>
+      </Head>
+      <Handles />
+    </div>
+  );
+}
+
 function Terminal({ data: { box, isChosen, choose } }: NodeProps<Drawn<"terminal">>): ReactNode {
   return (
     <div className={`terminal ${isChosen ? "chosen" : ""}`}>
@@ -101,5 +150,20 @@ function Untrusted({ sourceX, sourceY, targetX, targetY, markerEnd, data }: Edge
   return <BaseEdge path={path} markerEnd={markerEnd} label="untrusted" labelX={x} labelY={(sourceY + y) / 2} />;
 }
 
-export const NODE_TYPES = { step: Step, terminal: Terminal, lane: Lane, slot: Slot };
-export const EDGE_TYPES = { untrusted: Untrusted };
+/** It follows the points that the layout gave it, with the corners rounded. */
+function Wire({ data, markerEnd }: EdgeProps): ReactNode {
+  const points = data?.points as Point[];
+  const path = points.map(({ x, y }, i) => {
+    const next = points[i + 1];
+    if (i === 0 || !next) return `${i === 0 ? "M" : "L"}${x},${y}`;
+    const toward = (other: Point): string => {
+      const share = Math.min(0.5, 28 / Math.hypot(other.x - x, other.y - y));
+      return `${x + (other.x - x) * share},${y + (other.y - y) * share}`;
+    };
+    return `L${toward(points[i - 1] as Point)} Q${x},${y} ${toward(next)}`;
+  });
+  return <BaseEdge path={path.join(" ")} markerEnd={markerEnd} />;
+}
+
+export const NODE_TYPES = { step: Step, terminal: Terminal, lane: Lane, slot: Slot, node: GraphNode, edge: EdgeLabel };
+export const EDGE_TYPES = { untrusted: Untrusted, wire: Wire };

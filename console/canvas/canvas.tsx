@@ -13,10 +13,11 @@ import "@xyflow/react/dist/base.css";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import type { Sketch, SketchedList } from "../../src/config/sketch.ts";
 import type { Kind } from "../../src/config/steps.ts";
+import { showPath } from "../../src/core/fields.ts";
 import type { Path } from "../../src/core/json.ts";
 import { type Drawn, EDGE_TYPES, type Mark, NODE_TYPES } from "./boxes.tsx";
 import "./canvas.css";
-import { type Box, layOut } from "./layout.ts";
+import { type Box, idOf, layOut, pathOf } from "./layout.ts";
 
 export type { Mark };
 
@@ -29,15 +30,19 @@ export interface Editing {
   choose(box: Box): void;
   insert(kind: Kind, at: Path): void;
   move(from: Path, to: Path): void;
+  /** Adds an edge between two nodes of the graph at this path. */
+  join(graph: Path, from: string, to: string): void;
 }
 
 interface CanvasProps {
   outline: SketchedList;
   marksOf(step: Sketch): Mark[];
-  /** Between the ids of boxes. */
+  /** Between paths, as the check shows them. */
   untrusted?: readonly (readonly [from: string, to: string])[];
   editing?: Editing;
 }
+
+type Pointing = MouseEvent | TouchEvent | React.DragEvent;
 
 /** How near to a slot something must be dropped. */
 const REACH = 140;
@@ -52,7 +57,7 @@ export function Canvas(props: CanvasProps): ReactNode {
 }
 
 function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): ReactNode {
-  const [{ boxes, links }, flow] = [useMemo(() => layOut(outline), [outline]), useReactFlow()];
+  const [{ boxes, links, wires }, flow] = [useMemo(() => layOut(outline), [outline]), useReactFlow()];
   const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
   const [aim, setAim] = useState<Box & { kind: "slot" }>();
 
@@ -61,14 +66,35 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
   // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes, until someone moves it.
   useEffect(() => void (isSteered.current || flow.fitView(FIT)), [flow, room, boxes.length]);
 
-  const slotUnder = (event: MouseEvent | TouchEvent | React.DragEvent, moved?: string): typeof aim => {
+  const pointOf = (event: Pointing): XYPosition => {
     const { clientX = 0, clientY = 0 } = ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
-    const { x, y } = flow.screenToFlowPosition({ x: clientX, y: clientY });
+    return flow.screenToFlowPosition({ x: clientX, y: clientY });
+  };
+  const slotUnder = (event: Pointing, moved?: string): typeof aim => {
+    const { x, y } = pointOf(event);
     const distance = (box: Box): number => Math.hypot((box.x - x) / 2, box.y - y);
     // A step cannot go inside itself.
     const slots = boxes.flatMap((box) => (box.kind === "slot" && !box.id.startsWith(`before ${moved}.`) ? [box] : []));
     return slots.filter((box) => distance(box) < REACH).sort((a, b) => distance(a) - distance(b))[0];
   };
+
+  const join = (from: Box | undefined, { x, y }: XYPosition): void => {
+    if (from?.kind !== "node") return;
+    const graph = from.node.path.slice(0, -2);
+    const to = boxes.find(
+      (box) =>
+        box.kind === "node" &&
+        idOf(box.node.path.slice(0, -2)) === idOf(graph) &&
+        x >= box.x &&
+        x <= box.x + box.width &&
+        y >= box.y &&
+        y <= box.y + box.height,
+    );
+    if (to?.kind === "node") editing?.join(graph, from.node.name, to.node.name);
+  };
+  // A node is in the state of the last of its steps to have one.
+  const marksOfBox = (box: Box): Mark[] =>
+    box.kind === "node" ? box.steps.toReversed().flatMap(marksOf) : box.kind === "step" ? marksOf(box.step) : [];
 
   const nodes = boxes
     .filter(({ kind }) => editing || kind !== "slot")
@@ -85,13 +111,26 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
         data: {
           box,
           isChosen,
-          marks: kind === "step" ? marksOf(box.step) : [],
+          marks: marksOfBox(box),
           choose: editing && (() => editing.choose(box)),
         },
       };
     });
   const byId = new Map(boxes.map((box) => [box.id, box]));
+  const byPath = new Map(
+    boxes.flatMap((box) => (box.kind === "slot" ? [] : [[showPath(pathOf(box) ?? [box.id]), box]])),
+  );
   const edges = [
+    ...wires.map(
+      ({ edge, source, target, points, depth }): Edge => ({
+        ...{ id: idOf(edge.path), source, target, sourceHandle: "bottom", targetHandle: "top", type: "wire" },
+        className: `${edge.wakes ? "" : "quiet"} ${idOf(edge.path) === editing?.chosen ? "picked" : ""}`,
+        ariaLabel: `${edge.from} ${edge.wakes ? "wakes" : "does not wake"} ${edge.to}`,
+        markerEnd: { type: MarkerType.ArrowClosed, color: "var(--muted)" },
+        zIndex: depth + 1,
+        data: { points },
+      }),
+    ),
     ...links.map(
       ([source, target]): Edge => ({
         ...{
@@ -106,7 +145,7 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
       }),
     ),
     ...untrusted.flatMap(([source, target]) => {
-      const [from, to] = [byId.get(source), byId.get(target)];
+      const [from, to] = [byPath.get(source), byPath.get(target)];
       return from && to ? [untrustedEdge(from, to, boxes)] : [];
     }),
   ];
@@ -135,6 +174,11 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
         setDragged(undefined);
         setAim(undefined);
       }}
+      connectOnClick={false}
+      connectionDragThreshold={12}
+      connectionLineContainerStyle={{ zIndex: 1001 }}
+      onConnectEnd={(event, { fromNode }) => join(byId.get(fromNode?.id ?? ""), pointOf(event))}
+      onEdgeClick={(_, { id }) => byId.has(id) && editing?.choose(byId.get(id) as Box)}
       onDragOver={(event) => {
         if (!editing || !event.dataTransfer.types.includes(DRAGGED_KIND)) return;
         event.preventDefault();

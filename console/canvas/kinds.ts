@@ -12,5 +12,6 @@ export const ICONS: Record<Kind, icons.LucideIcon> = {
   loop: icons.Repeat,
   parallel: icons.Columns3,
   workflow: icons.Workflow,
+  graph: icons.Network,
   fail: icons.OctagonX,
 };

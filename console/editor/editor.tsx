@@ -2,12 +2,11 @@ import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Link } from "wouter";
 import { sketch } from "../../src/config/sketch.ts";
 import type { Kind } from "../../src/config/steps.ts";
-import { showPath } from "../../src/core/fields.ts";
-import type { JsonObject, Path } from "../../src/core/json.ts";
+import { isObject, type JsonObject, type Path } from "../../src/core/json.ts";
 import type { Palette } from "../../src/runtime/editor/palette.ts";
 import { api, useChange, useRead } from "../api.ts";
 import { Canvas, type Editing } from "../canvas/canvas.tsx";
-import { START } from "../canvas/layout.ts";
+import { idOf, pathOf, START } from "../canvas/layout.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { Exact } from "../parts/exact.tsx";
@@ -16,6 +15,8 @@ import { Loaded, Notice, Refusal } from "../parts/states.tsx";
 import "./editor.css";
 import { type Edit, edited, insert, move, read, valueAt } from "./edits.ts";
 import { Findings, marksIn, untrustedIn } from "./findings.tsx";
+import { addEdge } from "./graph-edits.ts";
+import { type Chosen, EdgeForm, NodeForm, nextEdge } from "./graph-forms.tsx";
 import { blankStep, Kinds } from "./kinds.tsx";
 import { StepForm } from "./step-form.tsx";
 import { useCheck, useText } from "./use-draft.ts";
@@ -33,7 +34,7 @@ export default function Editor({ name }: { name: string }): ReactNode {
   );
 }
 
-type Chosen = { path: Path; isSlot?: boolean };
+const FORMS = { step: StepForm, node: NodeForm, edge: EdgeForm };
 
 /** The text is the one state. The canvas and the forms are drawn from it, and edit it. */
 function Workbench({
@@ -63,39 +64,41 @@ function Workbench({
     () => setSaving(false),
   );
 
-  const apply = (edit: Edit): void => {
+  const apply = (edit: Edit): boolean => {
     try {
       setText(edited(text, edit));
       setProblem(null);
+      return true;
     } catch (error) {
       setProblem(error as Error);
+      return false;
     }
   };
   const add = (kind: Kind, at: Path): void => {
-    apply(insert(at, blankStep(kind, palette, text)));
-    setChosen({ path: at });
+    if (apply(insert(at, blankStep(kind, palette, text)))) setChosen({ kind: "step", path: at });
   };
   const editing: Editing = {
-    chosen: chosen ? `${chosen.isSlot ? "before " : ""}${showPath(chosen.path)}` : START,
-    choose: (box) =>
-      setChosen(
-        box.kind === "step"
-          ? { path: box.step.path }
-          : box.kind === "slot"
-            ? { path: box.path, isSlot: true }
-            : undefined,
-      ),
+    chosen: chosen ? `${chosen.kind === "slot" ? "before " : ""}${idOf(chosen.path)}` : START,
+    choose(box) {
+      const path = pathOf(box);
+      setChosen(path && { kind: box.kind as Chosen["kind"], path });
+    },
+    join: (graph, from, to) => apply(addEdge(graph, from, to)) && setChosen(nextEdge(workflow, graph)),
     insert: add,
     move(from, to) {
       apply(move(from, to));
       setChosen(undefined);
     },
   };
-  const step = chosen && !chosen.isSlot ? valueAt(workflow, chosen.path) : undefined;
-  // With a step chosen, the next goes after it.
+  const value = chosen && valueAt(workflow, chosen.path);
+  const Form = chosen && chosen.kind !== "slot" && value !== undefined && FORMS[chosen.kind];
+  // With a step chosen, the next goes after it. With a node or an edge, it goes at the end of that one's steps.
   const next = (): Path => {
-    if (!chosen) return ["steps", outline.steps.length];
-    return chosen.isSlot ? chosen.path : chosen.path.with(-1, Number(chosen.path.at(-1)) + 1);
+    if (chosen?.kind === "slot") return chosen.path;
+    if (!chosen || !Form) return ["steps", outline.steps.length];
+    if (chosen.kind === "step") return chosen.path.with(-1, Number(chosen.path.at(-1)) + 1);
+    const list = chosen.kind === "edge" || (isObject(value) && "do" in value) ? [...chosen.path, "do"] : chosen.path;
+    return [...list, [valueAt(workflow, list) ?? []].flat().length];
   };
 
   return (
@@ -141,14 +144,10 @@ function Workbench({
             The canvas and the forms wait until the YAML can be read. They cannot follow an anchor that lies outside
             this workflow.
           </Notice>
-        ) : chosen?.isSlot ? (
+        ) : chosen?.kind === "slot" ? (
           <Notice tone="plain">Choose a kind of step, above the canvas, to put here.</Notice>
-        ) : chosen && step ? (
-          <StepForm
-            {...{ palette, workflow, apply }}
-            path={chosen.path}
-            choose={(path) => setChosen(path && { path })}
-          />
+        ) : Form ? (
+          <Form {...{ palette, workflow, apply }} path={chosen.path} choose={setChosen} />
         ) : (
           <WorkflowForm {...{ palette, workflow, apply }} />
         )}

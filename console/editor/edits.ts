@@ -68,7 +68,7 @@ export function move(from: Path, to: Path): Edit {
   };
 }
 
-function listAt(document: yaml.Document, path: Path): yaml.YAMLSeq {
+export function listAt(document: yaml.Document, path: Path): yaml.YAMLSeq {
   listsAlong(document, [...path, 0]);
   const list = document.getIn(path, true) as yaml.YAMLSeq;
   const [first] = list.items;
@@ -81,10 +81,13 @@ function listAt(document: yaml.Document, path: Path): yaml.YAMLSeq {
 }
 
 /** Makes a list wherever the path takes an item of something that is not one yet. */
-function listsAlong(document: yaml.Document, path: Path): void {
+export function listsAlong(document: yaml.Document, path: Path): void {
   for (const [i, key] of path.entries()) {
     const node = document.getIn(path.slice(0, i), true);
     if (yaml.isAlias(node)) throw new Error(`This comes from the anchor ${node.source}. Change it in the YAML.`);
+    // A key such as 1 or true is text in a path.
+    for (const { key: own } of yaml.isMap(node) ? node.items : [])
+      if (yaml.isScalar(own) && String(own.value) === key) own.value = key;
     if (typeof key === "number" && !yaml.isSeq(node)) {
       document.setIn(path.slice(0, i), Object.assign(new yaml.YAMLSeq(), { items: yaml.isMap(node) ? [node] : [] }));
     } else if (yaml.isScalar(node)) document.setIn(path.slice(0, i), new yaml.YAMLMap());

@@ -10,7 +10,8 @@ import { type Edit, inline, set, valueAt } from "./edits.ts";
 export interface FormProps {
   palette: Palette;
   workflow: JsonObject;
-  apply(edit: Edit): void;
+  /** Says whether the edit could be made. */
+  apply(edit: Edit): boolean;
 }
 
 export function stepSchema({ schema }: Palette, key: string): JsonObject {
@@ -30,7 +31,7 @@ export function Setting({ workflow, apply, path, schema, required, tag }: Settin
   const value = valueAt(workflow, path);
   const isText = schema.type === "string" && (value === undefined || typeof value === "string");
   const isListed = Array.isArray(schema.enum) || (schema.type === "boolean" && typeof value !== "string");
-  const onChange = (next: Json | undefined): void => apply(set(path, next ?? (required ? "" : next)));
+  const onChange = (next: Json | undefined): unknown => apply(set(path, next ?? (required ? "" : next)));
   return (
     <Labelled
       {...{ schema, value, onChange, required, tag }}
@@ -51,7 +52,7 @@ function AsYaml(props: ControlProps): ReactNode {
   );
 }
 
-/** Asks for the name of a new input, case or branch. */
+/** Asks for the name of a new input, case, branch or node. */
 export function Adder({ what, onAdd }: { what: string; onAdd(name: string): void }): ReactNode {
   const [name, setName] = useState("");
   return (

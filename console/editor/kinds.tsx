@@ -50,6 +50,7 @@ export function blankStep(kind: Kind, { tools, agents, workflows }: Palette, tex
     loop: { loop: 3, steps: [] },
     parallel: { parallel: { a: [], b: [] } },
     workflow: { workflow: workflows[0]?.name ?? "" },
+    graph: { graph: { start: [], nodes: {} } },
     fail: { fail: "" },
   };
   let number = 1;

@@ -11,6 +11,7 @@ import { Exact } from "../parts/exact.tsx";
 import { propertiesOf } from "../parts/schema-form.tsx";
 import { move, remove, set, valueAt } from "./edits.ts";
 import { Adder, type FormProps, Setting, stepSchema } from "./fields.tsx";
+import { type Chosen, GraphFields } from "./graph-forms.tsx";
 
 type StepProps = FormProps & { path: Path };
 
@@ -18,7 +19,7 @@ type StepProps = FormProps & { path: Path };
 const LISTS = ["steps", "default", "on_error", "undo"];
 const EXPRESSIONS = ["if", "while", "until", "foreach"];
 
-export function StepForm({ choose, ...props }: StepProps & { choose(path?: Path): void }): ReactNode {
+export function StepForm({ choose, ...props }: StepProps & { choose(chosen?: Chosen): void }): ReactNode {
   const { palette, workflow, path, apply } = props;
   const given = valueAt(workflow, path);
   const step = isObject(given) ? given : {};
@@ -27,7 +28,7 @@ export function StepForm({ choose, ...props }: StepProps & { choose(path?: Path)
   const [index, siblings] = [path.at(-1) as number, [valueAt(workflow, path.slice(0, -1))].flat().length];
   const shift = (by: 1 | -1): void => {
     apply(move(path, path.with(-1, by > 0 ? index + 2 : index - 1)));
-    choose(path.with(-1, index + by));
+    choose({ kind: "step", path: path.with(-1, index + by) });
   };
 
   const field = (listed: string): ReactNode => {
@@ -35,6 +36,7 @@ export function StepForm({ choose, ...props }: StepProps & { choose(path?: Path)
     const [schema, at] = [stepSchema(palette, key), [...path, key]];
     if (key === "cases" || key === "parallel")
       return <Lists key={key} {...props} path={at} what={key === "cases" ? "case" : "branch"} />;
+    if (key === "graph") return <GraphFields key={key} {...props} path={at} choose={choose} />;
     if (LISTS.includes(key)) return !required && <Optional key={key} {...props} path={at} />;
     if (key === "with")
       return (

@@ -1,6 +1,7 @@
-/** What it takes to draw a workflow. It has none of the steps' values, and is made even of steps that are not valid. */
-import { isObject, type Path } from "../core/json.ts";
+/** What it takes to draw a workflow. Of the steps' values it has only the conditions of edges, and it is made even of steps that are not valid. */
+import { asText, isObject, type Json, type Path } from "../core/json.ts";
 import { within } from "../core/position.ts";
+import { shorten } from "../core/printable.ts";
 import { KINDS, nestsOf, stepSegment } from "./nests.ts";
 import type { Kind, Step } from "./steps.ts";
 
@@ -16,6 +17,29 @@ export interface Sketch {
   /** Which of `if`, `retry` and `timeout` it has. */
   modifiers: string[];
   nests: SketchedList[];
+  /** The steps of its nodes and edges are among the nests. */
+  graph?: SketchedGraph;
+}
+
+export interface SketchedGraph {
+  nodes: SketchedNode[];
+  /** Without those that name a node which is not there. */
+  edges: SketchedEdge[];
+}
+
+export interface SketchedNode {
+  path: Path;
+  name: string;
+  isStart: boolean;
+  isEnd: boolean;
+}
+
+export interface SketchedEdge {
+  path: Path;
+  from: string;
+  to: string;
+  condition?: string;
+  wakes: boolean;
 }
 
 export interface SketchedList {
@@ -39,7 +63,28 @@ export function sketch(steps: unknown, path: Path = ["steps"], outer = ""): Sket
       nests: nestsOf(step).map((nest) =>
         sketch(nest.steps, [...own, ...nest.path], nest.segment ? within(key, nest.segment) : key),
       ),
+      graph: kind === "graph" ? sketchGraph(fields.graph, [...own, "graph"]) : undefined,
     };
   };
   return { path, steps: [steps ?? []].flat().map(sketchOne) };
+}
+
+function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
+  const graph = isObject(given) ? given : {};
+  const listed = (key: string): Json[] => [graph[key] ?? []].flat();
+  const names = new Set(Object.keys(isObject(graph.nodes) ? graph.nodes : {}));
+  const isNode = (name: unknown): name is string => names.has(name as string);
+  const edges = listed("edges").flatMap((edge, i): SketchedEdge[] => {
+    if (!isObject(edge) || !isNode(edge.from) || !isNode(edge.to)) return [];
+    const condition = edge.if === undefined ? undefined : shorten(asText(edge.if), 300);
+    return [{ path: [...path, "edges", i], from: edge.from, to: edge.to, condition, wakes: edge.wake !== false }];
+  });
+  const [start, end, senders] = [listed("start"), listed("end"), new Set(edges.map(({ from }) => from))];
+  const nodes = [...names].map((name) => ({
+    path: [...path, "nodes", name],
+    name,
+    isStart: start.includes(name),
+    isEnd: end.length > 0 ? end.includes(name) : !senders.has(name),
+  }));
+  return { nodes, edges };
 }
