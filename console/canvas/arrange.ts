@@ -15,7 +15,7 @@ export interface Point {
 export interface Parts {
   nodes: (Size & { isStart: boolean })[];
   /** The size is that of the edge's label, and its ends are indices of nodes. */
-  edges: (Size & { from: number; to: number; wakes: boolean })[];
+  edges: (Size & { from: number; to: number; wakes: boolean; isBare: boolean })[];
 }
 
 /** Nodes and labels are placed by their centres. */
@@ -28,6 +28,8 @@ const MARGIN = 20;
 /** Past this many nodes and edges, dagre would hold the page up for seconds. */
 const MOST_LAYERED = 400;
 const MOST_KEPT = 32;
+const MOST_QUIET = 4;
+const GUTTER = { track: 12, gap: 40, apart: 18 };
 
 /** Most keystrokes in the editor change no size. */
 const kept = new Map<string, Arrangement>();
@@ -36,11 +38,39 @@ export function arrange(parts: Parts): Arrangement {
   const key = JSON.stringify(parts);
   const count = parts.nodes.length + parts.edges.length;
   const layered = (): Arrangement | undefined =>
-    count > 0 && count <= MOST_LAYERED ? attempt(() => inLayers(parts)) : undefined;
+    count > 0 && count <= MOST_LAYERED ? attempt(() => withGutter(parts)) : undefined;
   const arrangement = kept.get(key) ?? layered() ?? inRows(parts);
   if (kept.size >= MOST_KEPT) kept.clear();
   kept.set(key, arrangement);
   return arrangement;
+}
+
+/** Many edges that wake nothing would pull the layers apart, so they run down the left, on one track for each sender. */
+function withGutter({ nodes, edges }: Parts): Arrangement {
+  const aside = edges.filter(({ from, to, wakes, isBare }) => isBare && !wakes && from !== to);
+  if (aside.length <= MOST_QUIET) return inLayers({ nodes, edges });
+  const rest = edges.filter((edge) => !aside.includes(edge));
+  const [inner, senders] = [inLayers({ nodes, edges: rest }), [...new Set(aside.map(({ from }) => from))]];
+  const gutter = MARGIN + senders.length * GUTTER.track + GUTTER.gap;
+  const moved = ({ x, y }: Point): Point => ({ x: x + gutter, y });
+  const side = (node: number, row: number): Point => {
+    const [{ x, y }, { width, height }] = [moved(inner.nodes[node] as Point), nodes[node] as Size];
+    return { x: x - width / 2, y: y - height / 2 + Math.min((row + 1) * GUTTER.apart, height - GUTTER.apart) };
+  };
+  return {
+    ...{ width: inner.width + gutter, height: inner.height, nodes: inner.nodes.map(moved) },
+    edges: edges.map((edge) => {
+      const route = inner.edges[rest.indexOf(edge)];
+      if (route) return { label: moved(route.label), points: route.points.map(moved) };
+      const row = aside.filter(({ to }) => to === edge.to).indexOf(edge) + 1;
+      const [from, to, x] = [
+        side(edge.from, 0),
+        side(edge.to, row),
+        MARGIN + senders.indexOf(edge.from) * GUTTER.track,
+      ];
+      return { label: { x: gutter - MARGIN / 2, y: to.y }, points: [from, { x, y: from.y }, { x, y: to.y }, to] };
+    }),
+  };
 }
 
 function inLayers({ nodes, edges }: Parts): Arrangement {
@@ -75,7 +105,7 @@ function orderOf({ nodes, edges }: Parts): number[] {
   };
   for (const [i, { isStart }] of nodes.entries()) if (isStart) visit(i);
   for (const i of nodes.keys()) visit(i);
-  return order;
+  return order.sort((a, b) => Number(nodes[b]?.isStart) - Number(nodes[a]?.isStart));
 }
 
 /** Out of a node's right side, as far as `reach`, and back. */

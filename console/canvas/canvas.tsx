@@ -61,10 +61,15 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
   const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
   const [aim, setAim] = useState<Box & { kind: "slot" }>();
 
+  const height = useViewportStore((viewport) => viewport.height);
+  // A graph that is too tall to be read whole is shown from its top.
+  const top = boxes.filter((box) => box.y + box.height < (height - 60) / FIT.minZoom);
+  const isTall = boxes.some((box) => box.kind === "node" && !top.includes(box));
+  const fit = isTall ? { ...FIT, nodes: top.filter(({ kind }) => kind !== "slot") } : FIT;
   const isSteered = useRef(false);
   const room = useViewportStore(({ width, height }) => `${width} ${height}`);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes, until someone moves it.
-  useEffect(() => void (isSteered.current || flow.fitView(FIT)), [flow, room, boxes.length]);
+  useEffect(() => void (isSteered.current || flow.fitView(fit)), [flow, room, boxes.length]);
 
   const pointOf = (event: Pointing): XYPosition => {
     const { clientX = 0, clientY = 0 } = ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
@@ -152,7 +157,7 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
 
   return (
     <ReactFlow<Drawn>
-      {...{ nodes, edges, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES, fitViewOptions: FIT }}
+      {...{ nodes, edges, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES, fitViewOptions: fit }}
       fitView
       panOnScroll
       onMove={(event) => {
@@ -199,7 +204,9 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
 
 function untrustedEdge(from: Box, to: Box, boxes: readonly Box[]): Edge {
   const [top, bottom] = [Math.min(from.y, to.y), Math.max(from.y, to.y)];
-  const passed = boxes.filter(({ y, kind }) => kind !== "lane" && y >= top && y <= bottom);
+  // To go round all that lies between two nodes would be to cross the whole graph twice.
+  const isInGraph = [from, to].every(({ id }) => id.includes("].graph."));
+  const passed = isInGraph ? [from, to] : boxes.filter(({ y, kind }) => kind !== "lane" && y >= top && y <= bottom);
   return {
     ...{ id: `${from.id} steers ${to.id}`, source: from.id, target: to.id, sourceHandle: "out", targetHandle: "in" },
     type: "untrusted",

@@ -138,6 +138,7 @@ function drawingOf(step: Sketch, graph: SketchedGraph): Arrangement {
     const edges = graph.edges.map((edge) => ({
       ...sizeOfEdge(edge, bodyOf(step, edge)),
       ...{ from: names.indexOf(edge.from), to: names.indexOf(edge.to), wakes: edge.wakes },
+      isBare: edge.condition === undefined && !bodyOf(step, edge),
     }));
     drawings.set(graph, arrange({ nodes, edges }));
   }

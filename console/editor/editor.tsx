@@ -75,7 +75,7 @@ function Workbench({
     }
   };
   const add = (kind: Kind, at: Path): void => {
-    if (apply(insert(at, blankStep(kind, palette, text)))) setChosen({ kind: "step", path: at });
+    if (apply(insert(at, blankStep(kind, palette, text, at)))) setChosen({ kind: "step", path: at });
   };
   const editing: Editing = {
     chosen: chosen ? `${chosen.kind === "slot" ? "before " : ""}${idOf(chosen.path)}` : START,

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { KINDS } from "../../src/config/nests.ts";
 import type { Kind } from "../../src/config/steps.ts";
-import type { JsonObject } from "../../src/core/json.ts";
+import type { JsonObject, Path } from "../../src/core/json.ts";
 import type { Palette } from "../../src/runtime/editor/palette.ts";
 import { DRAGGED_KIND } from "../canvas/canvas.tsx";
 import { ICONS } from "../canvas/kinds.ts";
@@ -38,10 +38,11 @@ export function Kinds({
   );
 }
 
-export function blankStep(kind: Kind, { tools, agents, workflows }: Palette, text: string): JsonObject {
+export function blankStep(kind: Kind, { tools, agents, workflows }: Palette, text: string, at: Path): JsonObject {
+  const isInNode = at.some((key, i) => key === "graph" && at[i + 1] === "nodes");
   const blanks: Record<Kind, JsonObject> = {
     tool: { tool: tools[0]?.name ?? "" },
-    agent: { agent: agents[0]?.name ?? { instructions: "" }, prompt: "" },
+    agent: { agent: agents[0]?.name ?? { instructions: "" }, ...(isInNode ? { messages: "inbox" } : { prompt: "" }) },
     value: { value: "" },
     ask: { ask: "" },
     wait: { wait: "1m" },

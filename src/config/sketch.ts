@@ -76,7 +76,7 @@ function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
   const isNode = (name: unknown): name is string => names.has(name as string);
   const edges = listed("edges").flatMap((edge, i): SketchedEdge[] => {
     if (!isObject(edge) || !isNode(edge.from) || !isNode(edge.to)) return [];
-    const condition = edge.if === undefined ? undefined : shorten(asText(edge.if), 300);
+    const condition = edge.if === undefined ? undefined : shorten(bare(asText(edge.if)), 300);
     return [{ path: [...path, "edges", i], from: edge.from, to: edge.to, condition, wakes: edge.wake !== false }];
   });
   const [start, end, senders] = [listed("start"), listed("end"), new Set(edges.map(({ from }) => from))];
@@ -87,4 +87,9 @@ function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
     isEnd: end.length > 0 ? end.includes(name) : !senders.has(name),
   }));
   return { nodes, edges };
+}
+
+/** A condition means the same with its braces or without, and a loaded one always has them. */
+function bare(condition: string): string {
+  return (/^\$\{\{(.*)\}\}$/s.exec(condition)?.[1] ?? condition).trim();
 }
