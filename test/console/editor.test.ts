@@ -106,3 +106,66 @@ steps:
   await page.link("Run it").waitFor();
   expect(readFileSync(`${scene.directory}/count.yaml`, "utf8")).toBe(moved.replace("steps.one", "[7]"));
 });
+
+const TEAM = `steps:
+  - graph:
+      start: spare
+      nodes:
+        spare: { value: 0 }
+        # Counts up.
+        count:
+          - value: \${{ index + 1 }} # From one.
+      edges:
+        - { from: spare, to: count }
+`;
+
+test("a graph with a cycle is drawn, saved and run", async () => {
+  const scene = await served({ files: { "team.yaml": TEAM }, config: { workflows: { team: "team.yaml" } } });
+  const page = await editorOn(scene, "/editor/team");
+  const node = (name) => page.locator(".node", { hasText: name });
+  const choose = (name) => node(name).locator("strong").click();
+  const odd = '<b>"a.b"</b> / c';
+  await choose("spare");
+  await page.button("Delete it").click();
+  await page.field("A new node").fill("judge");
+  await page.button("Add the node").click();
+  await page.button("value").first().click();
+  await page.field("value").fill("enough");
+  await choose("count");
+  await page.field("The graph starts here").check();
+  await page.field("window").fill("1");
+
+  await node("count").locator(".plug").dragTo(node("judge").locator("strong"));
+  await page.field("if").fill("message.value >= 3");
+  await node("count").locator(".plug").dragTo(node("count").locator("strong"));
+  await page.field("if").fill("message.value < 3");
+  await choose("judge");
+  await page.field("Its name").fill(odd);
+  await page.button("Rename").click();
+  await page.field("It gives the result").check();
+  await page.field("A new edge to").selectOption("count");
+  await page.field("wake").selectOption("No");
+  await page.button("Review and save").click();
+  await page.button("Save").click();
+  await page.link("Run it").click();
+  const saved = readFileSync(`${scene.directory}/team.yaml`, "utf8");
+  expect(saved).toMatch(/# Counts up\.\n.*# From one\./s);
+  expect(saved).not.toMatch(/spare|judge/);
+
+  await page.button("Start").click();
+  await page.shows("succeeded");
+  await page.link("Steps").click();
+  await page.shows("3 done");
+  await page.shows("message.value < 3");
+  expect(await page.locator(".node.good .name").allTextContents()).toEqual(["countstart", `${odd}end`]);
+  expect(await page.locator(".quiet").getAttribute("aria-label")).toBe(`${odd} does not wake count`);
+});
+
+test("a save leaves each other line with the ending that it had", async () => {
+  const mixed = "# One.\r\nsteps:\n  - value: 1\r\n  - value: 2\n";
+  const scene = await served({ files: { "mixed.yaml": mixed }, config: { workflows: { mixed: "mixed.yaml" } } });
+  const [ada, text] = [await scene.as("ada", "operator"), mixed.replace("1", "3")];
+  const { digest } = await ada.call("POST /v1/workflows/:id/draft", { id: "mixed", text });
+  await ada.call("PUT /v1/workflows/:id", { id: "mixed", text, digest });
+  expect(readFileSync(`${scene.directory}/mixed.yaml`, "utf8")).toBe(text);
+});
