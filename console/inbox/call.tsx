@@ -1,5 +1,5 @@
 import { TriangleAlert } from "lucide-react";
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, useState } from "react";
 import { showPath } from "../../src/core/fields.ts";
 import { asText, type Json, leavesOf } from "../../src/core/json.ts";
 import type { Source } from "../../src/core/labels.ts";
@@ -7,13 +7,14 @@ import { MOST_TRACED, type Waiting } from "../../src/core/run.ts";
 import type { Briefing } from "../../src/runtime/briefing/briefing.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
-import { counted } from "../parts/format.tsx";
+import { counted, whole } from "../parts/format.tsx";
 import { Notice } from "../parts/states.tsx";
 
 /** Blank lines can make a text seem to have ended, and push the rest out of view. */
 const MANY_LINES = 10;
+const PAGE = 500;
 
-/** The exact call, destinations first. Nothing in it is shortened or hidden. */
+/** The exact call, destinations first. No value in it is shortened, and a list that is not all shown says so. */
 export const Call = memo(
   ({ wait, excerpts = {} }: { wait: Waiting } & Partial<Pick<Briefing, "excerpts">>): ReactNode => {
     const { args = {}, destinations = [] } = wait;
@@ -33,8 +34,8 @@ export const Call = memo(
                 untrusted text.
               </Notice>
             )}
-            <dl className="arguments">
-              {destinations.map(({ path, value, seen_in }) => (
+            <Arguments all={destinations} noun="destination">
+              {({ path, value, seen_in }) => (
                 <Argument
                   key={`${path} ${asText(value)}`}
                   name={path}
@@ -46,18 +47,16 @@ export const Call = memo(
                     <Origin source={seen_in} excerpt={Object.hasOwn(excerpts, path) ? excerpts[path] : undefined} />
                   )}
                 </Argument>
-              ))}
-            </dl>
+              )}
+            </Arguments>
           </section>
         )}
         {rest.length > 0 && (
           <section>
             <h3>{wait.destinations ? "What it carries" : "The call"}</h3>
-            <dl className="arguments">
-              {rest.map(({ path, value }) => (
-                <Argument key={JSON.stringify(path)} name={showPath(path)} value={value} />
-              ))}
-            </dl>
+            <Arguments all={rest} noun="value">
+              {({ path, value }) => <Argument key={JSON.stringify(path)} name={showPath(path)} value={value} />}
+            </Arguments>
           </section>
         )}
         {leaves.length === 0 && <p>The call has no arguments.</p>}
@@ -65,6 +64,35 @@ export const Call = memo(
     );
   },
 );
+
+function Arguments<T>({
+  all,
+  noun,
+  children,
+}: {
+  all: readonly T[];
+  noun: string;
+  children(each: T): ReactNode;
+}): ReactNode {
+  const [shown, setShown] = useState(PAGE);
+  return (
+    <>
+      {all.length > shown && (
+        <Notice tone="ask">
+          Only the first {whole(shown)} of {counted(all.length, noun)} are shown. Your decision covers them all.
+        </Notice>
+      )}
+      <dl className="arguments">{all.slice(0, shown).map(children)}</dl>
+      {all.length > shown && (
+        <div>
+          <button type="button" onClick={() => setShown(shown * 2)}>
+            Show more {noun}s
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
 
 interface ArgumentProps {
   name: string;

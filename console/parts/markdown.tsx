@@ -11,7 +11,9 @@ const [MAX_CELLS, MAX_LINK_TEXT] = [30_000, 1_000_000];
 const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" } as const;
 
 export const Markdown = memo(({ text }: { text: string }): ReactNode => {
-  const elements = text.length <= MAX_LENGTH && attempt(() => elementsOf(printable(text)));
+  // Markdown would take the stars, underscores and backslashes out of JSON.
+  const isJson = typeof attempt(() => JSON.parse(text)) === "object";
+  const elements = !isJson && text.length <= MAX_LENGTH && attempt(() => elementsOf(printable(text)));
   return elements ? <div className="markdown">{elements}</div> : <Value value={text} />;
 });
 

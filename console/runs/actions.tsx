@@ -20,13 +20,19 @@ export function Actions({ run, rows }: { run: Run; rows: readonly Row[] }): Reac
   const mayFollow = hasEnded(status) && !conversation;
   const hasActed = mayFollow && done.some(({ intent, key }) => intent?.effect === "act" && !key.includes("/undo/"));
   const { outline } = useRead("GET /v1/runs/:id/steps", { id }, { enabled: hasActed, isCostly: true }).data ?? {};
+  const isStopped = useRead("GET /v1/stop", {}, { live: true }).data?.stopped;
   if (me.role !== "operator" && me.principal !== principal) return null;
   const isHalted = rows.some((row) => row.key === "stop" && row.kind === "wait" && !row.asked.at(-1)?.closed);
   const close = (): void => setOpened(undefined);
   return (
     <>
       {isHalted && (
-        <button type="button" onClick={() => resume.mutate()}>
+        <button
+          type="button"
+          disabled={isStopped || resume.isPending}
+          title={isStopped ? "The stop switch is on. An operator must release it first." : undefined}
+          onClick={() => resume.mutate()}
+        >
           Resume
         </button>
       )}

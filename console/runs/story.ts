@@ -81,6 +81,7 @@ export class Story {
       case "reused":
         return this.#reused.add(key);
       case "model.intent":
+        this.#setAsideIfCut(key, event.seq);
         return this.#put({ ...place, kind: "model", model: event.model, text: "" });
       case "model.result":
         if (!this.#indices.has(key)) this.#put({ ...place, kind: "model", model: "model", text: "" });
@@ -105,6 +106,15 @@ export class Story {
       default:
         return undefined;
     }
+  }
+
+  /** A reply that a halt cut off stays above the halt, and the call that repeats it gets a row of its own. */
+  #setAsideIfCut(key: string, seq: number): void {
+    const index = this.#indices.get(key) ?? -1;
+    const row = this.rows[index];
+    if (row?.kind !== "model" || !row.isCut) return;
+    this.rows[index] = { ...row, key: `${key}/cut ${seq}` };
+    this.#indices.delete(key);
   }
 
   #put(row: Row): void {

@@ -156,3 +156,19 @@ test("a long list has only the rows in view, reaches its end, and takes in new r
   await ada.run("first");
   await page.locator('li[aria-setsize="122"]').first().waitFor();
 });
+
+test("Resume is disabled while the switch is on, and a repeated reply, in JSON, comes after the halt", async () => {
+  const replies = [never, () => '{"a": "*b* _c_"}'];
+  const scene = await served({ scripts: { Think: [() => replies.shift()()] } });
+  const ada = await scene.as("ada", "operator");
+  const page = await open(scene, ada, `/runs/${(await ada.start("helper", { prompt: "Think." })).id}`);
+  await expect.poll(() => replies.length).toBe(1);
+  await ada.call("PUT /v1/stop", { stopped: true });
+  await page.shows("Every run is halted");
+  await expect.poll(() => page.button("Resume").isDisabled()).toBe(true);
+  await ada.call("PUT /v1/stop", { stopped: false });
+  await page.shows("succeeded");
+  await expect
+    .poll(() => page.locator(".line").allInnerTexts())
+    .toEqual([/Started/, /cut off/, /./, /"\*b\* _c_"/, /succeeded/].map((text) => expect.stringMatching(text)));
+});
