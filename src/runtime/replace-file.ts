@@ -14,8 +14,3 @@ export function replaceFile(link: string, content: string | Buffer): void {
     rmSync(draft, { force: true });
   }
 }
-
-/** With its byte order mark and line ends. */
-export function inTheMannerOf(old: string, text: string): string {
-  return (old.startsWith("\uFEFF") ? "\uFEFF" : "") + (old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
-}

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { diffArrays } from "diff";
 import { MIB, readTextFile } from "../../config/text-file.ts";
 import { attempt, CordonError, messageOf } from "../../core/errors.ts";
 import type { Daemon } from "../daemon/daemon.ts";
+import { withEndsOf } from "../line-ends.ts";
 import type { Project } from "../project.ts";
 import { replaceFile } from "../replace-file.ts";
 import { retrust } from "../trust.ts";
@@ -29,22 +29,6 @@ export function saveWorkflow(daemon: Daemon, name: string, text: string, digest:
     await put(withEndsOf(old, next), source.file, next);
     return () => put(old, next, source.file);
   });
-}
-
-/** A line that the diff does not show keeps its own ending, and a new one ends as the line above it does. */
-function withEndsOf(old: string, text: string): string {
-  const mark = old.startsWith("\uFEFF") ? "\uFEFF" : "";
-  const linesOf = (all: string): string[] => all.split(/(?<=\n|\r(?!\n))/);
-  const before = linesOf(old.slice(mark.length));
-  const endOf = (line = ""): string => /\r\n?$/.exec(line)?.[0] ?? "\n";
-  const plain = before.map((line) => line.replace(/\r\n?$/, "\n"));
-  let at = 0;
-  const lines = diffArrays(plain, linesOf(text)).flatMap(({ added, removed, value }) => {
-    if (added) return value.map((line) => line.replace("\n", endOf(before[Math.max(0, at - 1)])));
-    at += value.length;
-    return removed ? [] : before.slice(at - value.length, at);
-  });
-  return mark + lines.join("");
 }
 
 /** The reload would also take up whatever someone has edited on disk, which was in no diff. */

@@ -18,8 +18,9 @@ import { didYouMean } from "../../core/suggest.ts";
 import { skillsOf } from "../../tools/skill/packed.ts";
 import { localUser } from "../environment.ts";
 import type { Home } from "../home.ts";
+import { withEndsOf } from "../line-ends.ts";
 import { Project } from "../project.ts";
-import { inTheMannerOf, replaceFile } from "../replace-file.ts";
+import { replaceFile } from "../replace-file.ts";
 import { trust, trustOf } from "../trust.ts";
 import { withEntry } from "./edit.ts";
 import { claimedPublisher, signatureFault } from "./signature.ts";
@@ -139,7 +140,7 @@ export async function makeChange(home: Home, { loaded }: Project, { name, pack, 
   try {
     for (const [path, text] of texts) {
       const old = existsSync(path) ? readFileSync(path) : undefined;
-      replaceFile(path, inTheMannerOf(old?.toString() ?? "", text));
+      replaceFile(path, withEndsOf(old?.toString() ?? "", text));
       before.set(path, old);
     }
     vendor(directory, name, pack?.files);
