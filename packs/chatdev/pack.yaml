@@ -423,19 +423,24 @@ workflows:
       interpreter: { type: string, default: python3, description: 'A command line, to which the file is added.' }
       timeout: { type: number, default: 60, description: In seconds. }
     steps:
-      - tool: fs.write
-        with:
-          path: ${{ inputs.file }}
-          content: ${{ regex.groups(inputs.text, r"(?s)```[\w+-]*\s*\n(.*?)```").get(0, inputs.text) }}
+      - id: code
+        value: ${{ regex.groups(inputs.text, r"(?s)```[\w+-]*\s*\n(.*?)```").get(0, inputs.text) }}
+      # One command saves and runs it, so that a concurrent call cannot replace the file in between.
+      - id: inline
+        value: '${{ size(base64.encode(steps.code)) <= 110000 ? base64.encode(steps.code) : "-" }}'
+      - if: steps.inline == "-"
+        tool: fs.write
+        with: { path: "${{ inputs.file }}", content: "${{ steps.code }}" }
       - id: ran
         tool: shell.run
         with:
           timeout: ${{ inputs.timeout }}
           command: |
-            python3 -I -X utf8 - ./${{ inputs.file }} <<'PYTHON' && ${{ inputs.interpreter }} ./${{ inputs.file }}
-            import pathlib, sys, textwrap
+            python3 -I -X utf8 - ./${{ inputs.file }} '${{ steps.inline }}' <<'PYTHON' && ${{ inputs.interpreter }} ./${{ inputs.file }}
+            import base64, pathlib, sys, textwrap
             file = pathlib.Path(sys.argv[1])
-            file.write_text(textwrap.dedent(file.read_text()).strip() + "\n")
+            code = file.read_text() if sys.argv[2] == "-" else base64.b64decode(sys.argv[2]).decode()
+            file.write_text(textwrap.dedent(code.replace("\r\n", "\n")).strip() + "\n")
             PYTHON
     output: >-
       ${{ steps.ran.exit_code == 0 ? steps.ran.stdout :
@@ -477,7 +482,10 @@ workflows:
     steps:
       - id: file
         value: .chatdev-${{ sha256(json.encode(inputs)) }}
-      - tool: fs.write
+      - id: inline
+        value: '${{ size(base64.encode(json.encode(inputs))) <= 110000 ? base64.encode(json.encode(inputs)) : "-" }}'
+      - if: steps.inline == "-"
+        tool: fs.write
         with: { path: "${{ steps.file }}", content: "${{ json.encode(inputs) }}" }
       # Only the positions come back, since shell.run leaves out the middle of a long output.
       - id: ran
@@ -485,11 +493,11 @@ workflows:
         with:
           timeout: 60
           command: |
-            python3 -I -X utf8 - ${{ steps.file }} <<'PYTHON'
-            import json, os, re, sys
-            with open(sys.argv[1]) as file:
-                given = json.load(file)
-            os.remove(sys.argv[1])
+            python3 -I -X utf8 - ${{ steps.file }} '${{ steps.inline }}' <<'PYTHON'
+            import base64, json, pathlib, re, sys
+            file = pathlib.Path(sys.argv[1])
+            given = json.loads(file.read_text() if sys.argv[2] == "-" else base64.b64decode(sys.argv[2]))
+            file.unlink(missing_ok=True)
             group = int(given["group"]) if given["group"].isdigit() else given["group"]
             spans = [match.span(group) for match in re.finditer(given["pattern"], given["text"])]
             if len(spans) > 1000:

@@ -65,6 +65,8 @@ export function python(place: Place, id: string, draft: Draft): Written {
     place.at("interpreter").note(`the sandbox's python3 takes the place of ${quoted(interpreter)}. ${advice}`);
   }
   if (!/^utf-?8$/i.test(encoding)) place.at("encoding").note("the program and its output are UTF-8 here.");
+  if (timeout_seconds > 600)
+    place.at("timeout_seconds").note("a program has ten minutes, unless you raise `sandbox.limits.time`.");
   draft.noteOnce(place, "Python runs in the sandbox, with no network and none of your variables.");
   const program = isPortable && interpreter !== undefined && interpreter !== "python" ? interpreter : "python3";
   const command = [program, ...args.map((arg) => `'${arg.replaceAll("'", String.raw`'\''`)}'`)].join(" ");

@@ -23,6 +23,8 @@ const CLASSES: Record<string, string> = { w: String.raw`\pL\pN_`, d: String.raw`
 /** RE2 does work for each count of a repeat at each character, and an expression's work is bounded. */
 const LONG_REPEAT = /^\{(\d*,)?\d{3}/;
 const MAX_PATTERN = 1000;
+/** Python's `$` also matches before a last line break. This takes the break, so it must stay outside the wanted text. */
+const END = String.raw`\n?$`;
 
 export function needsPython({ pattern }: RegexOptions): boolean {
   return [...pattern.matchAll(TOKEN)].some(([token]) => UNSUPPORTED.test(token) || LONG_REPEAT.test(token));
@@ -34,14 +36,20 @@ export function flagsOf({ case_sensitive = true, multiline, dotall }: Partial<Re
 }
 
 /** The pattern as a string in an expression. */
-export function patternOf(options: Partial<RegexOptions> & { pattern: string }, place: Place): string {
+export function patternOf(
+  options: Partial<RegexOptions> & { pattern: string },
+  place: Place,
+  isSearch = false,
+): string {
   const { pattern, group = "0" } = options;
   if (pattern.length > MAX_PATTERN) place.fail(`this pattern is over ${MAX_PATTERN} characters. Shorten it.`);
   const [lead = "", inline = ""] = /^\(\?([a-z]+)\)/.exec(pattern) ?? [];
   const flags = new Set(inline + flagsOf(options));
   const [isAscii, isVerbose] = [flags.delete("a"), flags.delete("x"), flags.delete("u")];
   const out: string[] = [];
-  let [groups, isFound, isComment] = [0, group === "0", false];
+  /** For each group that is open, whether it is the wanted one. */
+  const open: boolean[] = [];
+  let [groups, isFound, isComment, hasBranches] = [0, group === "0", false, false];
 
   for (const [token] of pattern.slice(lead.length).matchAll(TOKEN)) {
     if (isVerbose) isComment = isComment ? token !== "\n" : token === "#";
@@ -53,11 +61,21 @@ export function patternOf(options: Partial<RegexOptions> & { pattern: string }, 
       const isWanted = [String(++groups), token.slice(4, -1)].includes(group);
       isFound ||= isWanted;
       out.push(isWanted ? "(" : "(?:");
-    } else out.push(atomOf(token.replace(/^\{,/, "{0,"), isAscii));
+      open.push(isWanted);
+      continue;
+    }
+    if (/^\(\?.*:$/.test(token)) open.push(false);
+    if (token === ")") open.pop();
+    hasBranches ||= token === "|" && open.length === 0;
+    if (!isAscii && /^\\b$/i.test(token) && /\P{ASCII}/u.test(pattern)) {
+      place.note(`RE2's ${token} knows only ASCII letters. Beside any other, write (^|\\W) or (\\W|$) in its place.`);
+    }
+    const isTaken = !isSearch && (group === "0" || open.includes(true));
+    out.push(token === "$" && !flags.has("m") && !isTaken ? END : atomOf(token.replace(/^\{,/, "{0,"), isAscii));
   }
   if (!isFound) place.fail(`this pattern has no group ${quoted(group)}.`);
-  // Python's `$` also matches before a last line break. Unless that is the end of the pattern, RE2's will do.
-  if (out.at(-1) === "$" && !flags.has("m") && group !== "0") out.splice(-1, 1, String.raw`\n?$`);
+  if (out.at(-1) === "$" && !flags.has("m") && !hasBranches)
+    out.splice(0, out.length, "(", ...out.slice(0, -1), ")", END);
   const translated = (flags.size > 0 ? `(?${[...flags].join("")})` : "") + out.join("");
   try {
     RE2JS.compile(translated);
@@ -69,8 +87,7 @@ export function patternOf(options: Partial<RegexOptions> & { pattern: string }, 
 
 /** For a pattern that is only searched for. */
 export function searchOf(pattern: string, case_sensitive: boolean, place: Place): string {
-  const isAnchored = /(?<!\\)(\\\\)*\$$/.test(pattern);
-  return patternOf({ pattern: isAnchored ? `${pattern.slice(0, -1)}\\n?$` : pattern, case_sensitive }, place);
+  return patternOf({ pattern, case_sensitive }, place, true);
 }
 
 function atomOf(token: string, isAscii: boolean): string {

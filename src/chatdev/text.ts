@@ -10,6 +10,8 @@ export function expression(source: string): string {
 
 /** A string in an expression. A raw one is easier to read where there are backslashes. */
 export function quote(text: string): string {
+  // An `if` or an `emit` with these characters in it would be taken for a template.
+  if (text.includes("${{")) return JSON.stringify(text).replaceAll("${{", String.raw`$\u007b{`);
   return text.includes("\\") && /^[^"\p{C}]*[^"\p{C}\\]$/u.test(text) ? `r"${text}"` : JSON.stringify(text);
 }
 

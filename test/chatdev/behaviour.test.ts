@@ -30,6 +30,8 @@ test.each([
   [keyword({ none: ['a"\\b'], case_sensitive: "no" }), ["ab"], ['A"\\B']],
   [keyword({ regex: ["^\\w+\\d$"] }), ["été2", "a2\n"], ["a 2"]],
   [keyword({ regex: ["(?x) a{2,} # twice\n \\Z"], case_sensitive: false }), ["bAA"], ["aab"]],
+  [keyword({ regex: ["^a$|^(b$)"] }), ["a\n", "b\n"], ["a\nb"]],
+  [keyword({ any: ["\\${{ x }}"] }), ["a \\${{ x }}"], ["x"]],
   ["should_stop_loop", ["Verdict : done"], ["verdict: go. verdict: stop", "stop"]],
   ["need_reflection_loop", ["nothing"], ["VERDICT:STOP"]],
   [{ type: "function", config: { name: "code_fail" } }, ["==CODE EXECUTION FAILED=="], ["fine"]],
@@ -47,6 +49,7 @@ test.each([
   [{ pattern: "(a)(\\d)", multiple: true, template: "<{match}>" }, "a1 a2", "<a1>\n<a2>"],
   [{ pattern: "^b(.*)", group: 1, multiline: true, dotall: true, case_sensitive: false }, "a\nB\nc", "\nc"],
   [{ pattern: "(?<=😀)(?P<n>b)(?P=n)", group: "n", case_sensitive: false }, "😀é😀Bb", "B"],
+  [{ pattern: "(\\d)+$" }, "1 and 42\n", "42"],
   [{ pattern: "x" }, "abc", "abc"],
   [{ pattern: "x", on_no_match: "default", default_value: "${{ none }}" }, "abc", "${{ none }}"],
   [{ pattern: "x", on_no_match: "drop" }, "abc", null],
@@ -184,6 +187,18 @@ test("Python runs in the sandbox, and its failure takes the failing edge", async
   expect((await answerTo("raise SystemExit('No.')")).output).toMatch(
     /^==CODE EXECUTION FAILED==\n.*\nExit code: 1\nNo\./,
   );
+});
+
+test("each unit of a map runs its own program, even one too long for a command", async () => {
+  const model = await modelServer(() => "Seen.");
+  const dynamic = { type: "map", split: { type: "regex", config: { pattern: ".+" } } };
+  const { run } = await runner({
+    nodes: [relay("A"), node("Run", "python"), agentOn(model, "Z")],
+    edges: [edge("A", "Run", { dynamic }), edge("Run", "Z")],
+  });
+  await run("print(1)\nprint('é')");
+  await run(`print(len("${"x".repeat(90_000)}"))`);
+  expect(model.requests.map(said)).toEqual([["user: 1\n", "user: é\n"], ["user: 90000\n"]]);
 });
 
 test("code_save_and_run writes the files of a message and runs main.py", async () => {
