@@ -29,7 +29,7 @@ export function agent(node: format.Node, place: Place, stores: ReadonlyMap<strin
   const attached = given.memories.map((memory, i) => {
     const store =
       stores.get(memory.name) ?? place.at("memories", i).fail(`${quoted(memory.name)} is not in graph.memory.`);
-    return { ...memory, store };
+    return { ...memory, store, top_k: place.at("memories", i, "top_k").atMost(memory.top_k, store.most) };
   });
   const recallFor = (stage: "gen" | "post_gen_thinking", id: string): Written[] => {
     const wanted = attached.filter(({ read, retrieve_stage: at }) => read && (at.length === 0 || at.includes(stage)));

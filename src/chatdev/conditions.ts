@@ -26,9 +26,13 @@ const FUNCTIONS = new Map<string, Condition>([
 
 export function conditionOf(given: format.Edge["condition"], place: Place): Condition {
   if (typeof given === "boolean") return given;
-  // YAML 1.1 reads these as true and false.
-  if (typeof given === "string")
-    return /^(yes|on|no|off)$/i.test(given) ? /^(yes|on)$/i.test(given) : named(given, place);
+  if (typeof given === "string") {
+    // YAML 1.1 reads these as true and false.
+    if (/^(yes|on)$/i.test(given)) return true;
+    if (!/^(no|off)$/i.test(given)) return named(given, place);
+    place.note(`${given} is read as false, so this edge is never taken. In quotes, ChatDev takes it for true.`);
+    return false;
+  }
   const config = place.at("config");
   return given.type === "keyword" ? keywords(config) : named(config.read(format.named).name, config.at("name"));
 }

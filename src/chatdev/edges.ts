@@ -80,7 +80,10 @@ function extraction(place: Place, draft: Draft): Processor {
 function inPython(options: format.RegexOptions, text: string, place: Place, draft: Draft): Written {
   place.at("pattern").note("this pattern is beyond RE2, so python3 matches it in the sandbox.");
   const pattern = verbatim((flagsOf(options) && `(?${flagsOf(options)})`) + options.pattern);
-  return { workflow: draft.fromPack("find_all"), with: { text: expression(text), pattern, group: options.group } };
+  return {
+    workflow: draft.fromPack("find_all"),
+    with: { text: expression(text), pattern, group: options.group && verbatim(options.group) },
+  };
 }
 
 /** With a `finder`, those steps turn the message, whose text is `text`, into the list of its units. */
@@ -104,6 +107,11 @@ function splitOf(
 
 function byJsonPath(place: Place): string {
   const keys = place.read(format.jsonSplit).json_path.split(".").filter(Boolean);
+  if (keys[0]?.startsWith("$") || keys.some((key) => key.includes("["))) {
+    place
+      .at("json_path")
+      .note("`$` and brackets are taken as part of a key, as in ChatDev. Write a path as items.0.name.");
+  }
   const picks = keys.map((key) =>
     /^\d+$/.test(key)
       ? `.map(v, type(v) == list || type(v) == map ? v.get(${Number(key)}) : null)`

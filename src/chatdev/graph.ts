@@ -61,6 +61,10 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
   });
 
   const last = ids.filter((id) => !edges.some(({ edge }) => edge.from === id));
+  if (!isVote && graph.end.length === 0 && last.length !== 1) {
+    const result = last.length > 0 ? "that of the first node with no edge out that sends anything" : "empty";
+    place.note(`this graph has no \`end\`, so its result is ${result}. Name the node whose answer you want.`);
+  }
   const step = {
     input: expression("inputs.task"),
     start: isVote ? ids : startOf(graph, place, isChild),
@@ -114,7 +118,8 @@ function fanOf(id: string, edges: readonly Placed[]): Written {
   const fans = edges.flatMap(({ edge: { to, dynamic, carry_data }, place }) => {
     if (to !== id || !dynamic || !carry_data) return [];
     const { group_size, max_parallel } = dynamic.config;
-    const concurrency = max_parallel === 10 ? undefined : Math.min(max_parallel, 256);
+    const concurrency =
+      max_parallel === 10 ? undefined : place.at("dynamic", "config", "max_parallel").atMost(max_parallel, 256);
     return [{ place: place.at("dynamic"), tree: dynamic.type === "tree" ? group_size : undefined, concurrency }];
   });
   const [first] = fans;

@@ -9,6 +9,8 @@ import type { Place } from "./place.ts";
 import { expression, quote, verbatim } from "./text.ts";
 
 export interface Store {
+  /** The most texts that one read can give. */
+  most: number;
   /** Each step, with the expression that makes a list of texts from its result. */
   reads(count: number): { step: Written; texts: string }[];
   writes: Written[];
@@ -31,7 +33,7 @@ export function storeOf({ name, type, config }: format.Store, outer: Place, draf
   const { memory_path, embedding } = place.read(format.writtenStore);
   if (type === "simple" && !embedding) {
     outer.note("this store is left out: with no embedding, ChatDev does not use it either.");
-    return { reads: () => [], writes: [] };
+    return { most: Infinity, reads: () => [], writes: [] };
   }
   if (embedding) {
     const entry = { ...endpointOf(embedding, undefined, place.at("embedding"), draft), model: embedding.model };
@@ -66,6 +68,7 @@ function written(
     value: expression(`(${entry}).truncate(4000)`),
   };
   return {
+    most: MOST_FOUND,
     reads: (count) => [
       {
         step: { tool: "memory.search", with: search },
@@ -94,9 +97,10 @@ function folders(name: string, place: Place, draft: Draft): Store {
     return draft.add("knowledge", name, { path: folder, hide });
   });
   return {
+    most: 20,
     reads: (count) =>
       collections.map((collection) => ({
-        step: { tool: `knowledge.${collection}`, with: { query: QUERY, limit: Math.min(count, 20) } },
+        step: { tool: `knowledge.${collection}`, with: { query: QUERY, limit: count } },
         texts: "passages.map(p, p.text)",
       })),
     writes: [],

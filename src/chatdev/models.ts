@@ -25,7 +25,7 @@ export function modelOf(agent: format.Agent, place: Place, draft: Draft): string
     ...endpoint,
     temperature,
     max_output_tokens: max_output_tokens ?? max_completion_tokens ?? max_tokens,
-    retries: retry && (retry.enabled ? Math.min(retry.max_attempts - 1, 10) : 0),
+    retries: retry && (retry.enabled ? place.at("retry", "max_attempts").atMost(retry.max_attempts, 11) - 1 : 0),
   });
 }
 
@@ -37,6 +37,13 @@ export function endpointOf(given: Endpoint, protocol: string | undefined, place:
   if (url && !api_key) draft.noteOnce(place, "a model with a base_url and no api_key is sent no key. Give it a `key`.");
   const key =
     api_key && draft.withValues(place, (all) => all.reference(api_key, "", { at: ["api_key"], name: "MODEL_KEY" }));
+  if (typeof key === "object" && "env" in key) {
+    const host = url ? new URL(url).host : provider === "gemini" ? "Google" : "OpenAI";
+    draft.noteOnce(
+      place.at("api_key"),
+      `a run sends ${key.env} to ${host}. If that is not its key, change the model's \`key\`.`,
+    );
+  }
   if (provider === "gemini")
     return { provider: "google", url: url?.replace(/(?<!\/v\d\w*\/?|\/)\/?$/, "/v1beta"), key };
   const isCompatible = url !== undefined && new URL(url).hostname !== "api.openai.com" && protocol !== "responses";

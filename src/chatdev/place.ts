@@ -53,6 +53,11 @@ export class Place {
     this.#notes.push({ where: this.#document.where(this.#path, "key"), message });
   }
 
+  atMost(given: number, most: number): number {
+    if (given > most) this.note(`${given} is lowered to ${most}, which is the most that Cordon takes here.`);
+    return Math.min(given, most);
+  }
+
   fail(message: string): never {
     throw refuse(this.#document, [{ path: this.#path, message }]);
   }

@@ -6,6 +6,7 @@ import { yamlDocument } from "../config/yaml.ts";
 import { asText, isObject, type Json, type JsonObject, type Path } from "../core/json.ts";
 import type { Environment } from "../runtime/environment.ts";
 import { patternFinder } from "../secrets/patterns.ts";
+import { Values } from "../tools/mcp/import/values.ts";
 import { type Note, Place } from "./place.ts";
 
 export interface Surroundings {
@@ -25,6 +26,13 @@ export interface Source {
 const PLACEHOLDER = /\$\{(\w+)\}/g;
 const ONLY_PLACEHOLDER = /^\$\{(\w+)\}$/;
 const MAX_FILLED = 4 * 1024 * 1024;
+const ALSO_A_KEY = /(_PWD?|DSN|WEBHOOK\w*|KEYS|KEY_ID|TOKENS|SECRETS|PASSWORDS)$/i;
+const SURELY_A_KEY = /API_?KEY|SECRET$|PASSWORD/i;
+/** The editor leaves these as mappings of blanks when they are not in use. */
+const OPTIONAL_PARTS = ["condition", "process", "dynamic", "thinking", "embedding", "tooling"];
+
+const isForServer = (path: Path): boolean => path.some((key) => key === "api_key" || key === "tooling");
+const isHollow = (value: Json): boolean => isObject(value) && Object.values(value).every(isHollow);
 
 export function readSource(path: string, inherited: JsonObject, around: Surroundings, notes: Note[]): Source {
   const document = yamlDocument(displayPath(path, around.cwd), readTextFile(path));
@@ -40,6 +48,7 @@ class Filler {
   readonly #vars: JsonObject;
   readonly #around: Surroundings;
   readonly #findKeys = patternFinder();
+  readonly #values = new Values("", "");
   readonly #noted = new Set<string>();
   #filled = 0;
 
@@ -57,7 +66,9 @@ class Filler {
       const entries = Object.entries(value).map(
         ([key, item]) => [key, this.fill(item, [...path, key], within)] as const,
       );
-      return Object.fromEntries(entries.filter(([, item]) => isGiven(item)));
+      return Object.fromEntries(
+        entries.filter(([key, item]) => isGiven(item) && !(OPTIONAL_PARTS.includes(key) && isHollow(item))),
+      );
     }
     if (typeof value !== "string") return value;
     const [, only] = ONLY_PLACEHOLDER.exec(value) ?? [];
@@ -74,18 +85,29 @@ class Filler {
     if (this.#filled > MAX_FILLED) place.fail("the variables come to more than 4 MiB when they are filled in.");
 
     const isAlias = typeof own === "string" && ONLY_PLACEHOLDER.test(own);
-    const isKey = [name, String(path.at(-1))].some((word) => namesCredential(word) && !/tokens$/i.test(word));
-    if (!isAlias && (isKey || this.#findKeys(asText(value ?? "")).length > 0)) return this.#withheld(name, path);
+    if (!isAlias && this.#isKey(name, asText(value ?? ""), path, own !== undefined)) return this.#withheld(name, path);
     if (value === undefined) place.fail(`the variable ${name} is not set. Export it, or add --var ${name}=VALUE.`);
     if (own === undefined) this.#noteOnce(name, path, `${name} was read from the environment, and is written out.`);
     return own === undefined ? (value as string) : this.fill(own, path, [...within, name]);
   }
 
+  /** The file chooses what is read from the environment, so there a doubt is enough. Its own END_TOKEN is just a word. */
+  #isKey(name: string, text: string, path: Path, isOwn: boolean): boolean {
+    const field = String(path.at(-1));
+    if (this.#findKeys(text).length > 0 || namesCredential(field)) return true;
+    const isNamed = namesCredential(name) || (ALSO_A_KEY.test(name) && !/^\d*$/.test(text));
+    if (isOwn) return isNamed && (isForServer(path) || SURELY_A_KEY.test(name) || this.#values.mayHoldKey(text));
+    // A gateway's address often has an account's id in it.
+    return isNamed || (!(field === "base_url" && /(^|_)(BASE|ENDPOINT)/i.test(name)) && this.#values.mayHoldKey(text));
+  }
+
   #withheld(name: string, path: Path): string {
-    const isForServer = path.some((key) => ["api_key", "tooling"].includes(String(key)));
-    const message = isForServer
+    if (path.at(-1) === "base_url") {
+      this.#top.at(...path).fail(`${name} may hold a key, so it is not written out. Put the address itself here.`);
+    }
+    const message = isForServer(path)
       ? `${name} is a key, so it is not written out. Have it in the environment when you run this.`
-      : `${name} is a key, so it is not filled in here. To use it in the sandbox, see \`credentials\`.`;
+      : `${name} may be a key, so it is not filled in here. If it is not, write it in. If it is, see \`credentials\`.`;
     this.#noteOnce(message, path, message);
     return `\${${name}}`;
   }

@@ -72,7 +72,10 @@ function serverOf(type: "mcp_remote" | "mcp_local", place: Place, prefix: string
       return place.fail(`this server cannot be carried over: ${messageOf(error)}`);
     }
   });
-  if ("timeout" in given && given.timeout) converted.timeout = `${Math.min(Math.ceil(given.timeout), 3600)}s`;
+  if ("timeout" in given && given.timeout)
+    converted.timeout = `${place.at("timeout").atMost(Math.ceil(given.timeout), 3600)}s`;
+  if ("command" in given)
+    draft.noteOnce(place, "a local server runs in a sandbox, with only the variables in its `env`.");
   const isNamed = !("server" in given) || !/^[\d[]|^localhost/.test(service ?? "");
   const name = draft.add("mcp", prefix ?? (isNamed && service ? basename(service) : "local"), converted);
   const about = `the MCP server ${name} (${service ?? "local"})`;

@@ -96,6 +96,33 @@ test("whatever is repaired or left out is reported with its line", async () => {
   expect(yaml).toContain("[ web.fetch, skill.here ]");
 });
 
+test("the environment's secrets stay out under any name, and a file's own END_TOKEN is filled in", async () => {
+  const env = {
+    DATABASE_URL: "postgres://ada:hunter1@db/app",
+    MYSQL_PWD: "hunter2",
+    API_TOKENS: "hunter3",
+    SESSION: `hunter4${"a1".repeat(12)}`,
+    MAX_TOKENS: "77",
+  };
+  const role = `role: Say \${END_TOKEN} ${Object.keys(env).map((name) => `\${${name}}`)}`;
+  const { yaml, notes } = await imported(`vars: { END_TOKEN: <DONE> }\n${withAgent([role])}`, { env });
+  expect(yaml + notes).not.toContain("hunter");
+  expect(yaml).toMatch(/Say <DONE> .*,77/);
+  await expect(imported(withAgent(["base_url: http://localhost/${SESSION}"]), { env })).rejects.toThrow(/:7:.*a key/);
+});
+
+test("where a key is sent, a lowered number and a missing end are reported, and blank parts are absent", async () => {
+  const lines = [
+    "base_url: http://localhost:9/v1",
+    "api_key: ${GITHUB_TOKEN}",
+    "retry: { max_attempts: 20 }",
+    "thinking: { type: '', config: { reflection_prompt: null } }",
+  ];
+  const { notes } = await imported(`${withAgent(lines)}  edges: [{ from: A, to: A, condition: no, process: {} }]\n`);
+  for (const note of [/:8:.*GITHUB_TOKEN to localhost:9/, /:9:.*lowered to 11/, /no `end`/, /:11:.*never taken/])
+    expect(notes).toMatch(note);
+});
+
 const withEdge = (settings) => TEAM.replace("${NAME}", "you").replace('condition: "true", process: null', settings);
 const selfish =
   "graph: { start: S, nodes: [{ id: S, type: subgraph, config: { type: file, config: { path: team.yaml } } }] }";
