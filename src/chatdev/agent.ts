@@ -5,7 +5,7 @@ import * as format from "./format.ts";
 import type { Store } from "./memory.ts";
 import { modelOf, USUAL_MODEL } from "./models.ts";
 import type { Place } from "./place.ts";
-import { expression, FLATTENED, verbatim } from "./text.ts";
+import { expression, FLATTENED, quote, verbatim } from "./text.ts";
 import { offersOf } from "./tooling.ts";
 
 const HINTS = "Where these instructions name a tool on the left, use the one on the right.";
@@ -38,17 +38,20 @@ export function agent(node: format.Node, place: Place, stores: ReadonlyMap<strin
       id,
     );
   };
-  const on_error = {
-    value: verbatim(`Error calling model ${given.name ?? USUAL_MODEL}: `) + expression("error.message"),
-  };
+  const failure = `Error calling model ${given.name ?? USUAL_MODEL}: `;
+  const on_error = { value: verbatim(failure) + expression("error.message") };
+  const unlessFailed = (id: string): string => `!steps.${id}.startsWith(${quote(failure)})`;
   const before = recallFor("gen", "recalled");
   const steps = [...before, { id: "draft", agent: name, ...requestOf(given, before.length > 0), on_error }];
   if (given.thinking) {
     const again = recallFor("post_gen_thinking", "recalled_again");
     const prompt = reflection(given, again.length > 0);
-    steps.push(...again, { agent: { model }, prompt, on_error });
+    steps.push(...again, { id: "revised", if: unlessFailed("draft"), agent: { model }, prompt, on_error });
+    steps.push({ value: expression("steps.revised == null ? steps.draft : steps.revised") });
   }
-  const writes = attached.flatMap(({ store, write }) => (write ? store.writes : []));
+  const writes = attached
+    .flatMap(({ store, write }) => (write ? store.writes : []))
+    .map((step) => ({ if: unlessFailed("answer"), ...step }));
   const answer = { id: "answer", ...steps.pop() };
   if (writes.length === 0) return { do: [...steps, { ...answer, id: undefined }] };
   return { do: [...steps, { ...answer, id: "answer" }, ...writes, { value: expression("steps.answer") }] };

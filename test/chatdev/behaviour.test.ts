@@ -161,7 +161,7 @@ test("an agent reflects, remembers and recalls, and its failure is its answer", 
     agentOn(model, "Writer", { thinking, memories: [{ name: "board", read: false }] }),
     node("Ask", "literal", { content: "Whales?" }),
     agentOn(model, "Reader", { memories: [{ name: "board" }, { name: "docs" }] }),
-    agentOn(model, "Broken"),
+    agentOn(model, "Broken", { thinking, memories: [{ name: "board" }] }),
   ];
   const files = { "docs/deep/a.md": "Whales sing.", "docs/b.txt": "Whales fly." };
   const edges = [edge("Writer", "Ask"), edge("Ask", "Reader"), edge("Reader", "Broken")];
