@@ -5,7 +5,10 @@ const text = z.union([z.string(), z.number(), z.boolean()], { error: "must be te
 /** YAML 1.1 has more ways to write these than 1.2 does, and a variable is always text. */
 const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false." });
 const numeric = <T extends z.ZodNumber>(schema: T): z.ZodType<number> =>
-  z.preprocess((given) => (typeof given === "string" ? Number(given.replaceAll("_", "")) : given), schema);
+  z.preprocess((given) => (typeof given === "string" ? numberOf(given.replaceAll("_", "")) : given), schema);
+/** In YAML 1.1, 010 is octal and 1:30 is in sixties. */
+const numberOf = (text: string): number =>
+  /^0[0-7]+$/.test(text) ? Number.parseInt(text, 8) : text.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
 const count = numeric(z.int().min(1));
 const amount = numeric(z.number().positive());
 const many = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>
@@ -38,7 +41,7 @@ const node = variant(
   "python",
   "subgraph",
 ).extend({
-  id: text,
+  id: text.pipe(z.string().regex(/^(?!__proto__$)\P{C}{1,100}$/u, "must be one line of up to 100 characters.")),
   description: text.optional(),
   context_window: numeric(z.int().min(-1)).default(0),
   log_output: remark,
@@ -128,7 +131,7 @@ export const agent = z.object({
   input_mode: z.enum(["messages", "prompt"]).default("messages"),
   params: z
     .looseObject({
-      temperature: numeric(z.number()).optional(),
+      temperature: numeric(z.number().min(0)).optional(),
       max_tokens: count.optional(),
       max_output_tokens: count.optional(),
       max_completion_tokens: count.optional(),

@@ -1,4 +1,5 @@
 /** Reads a ChatDev file: drops what its editor leaves blank, and fills in `${NAME}`. A key is never filled in. */
+import type { Document } from "../config/document.ts";
 import { displayPath } from "../config/load.ts";
 import { namesCredential } from "../config/mcp.ts";
 import { readTextFile } from "../config/text-file.ts";
@@ -35,12 +36,24 @@ const isForServer = (path: Path): boolean => path.some((key) => key === "api_key
 const isHollow = (value: Json): boolean => isObject(value) && Object.values(value).every(isHollow);
 
 export function readSource(path: string, inherited: JsonObject, around: Surroundings, notes: Note[]): Source {
-  const document = yamlDocument(displayPath(path, around.cwd), readTextFile(path));
-  const [given, top] = [document.value, new Place(document, notes)];
+  const text = readTextFile(path);
+  const document = yamlDocument(displayPath(path, around.cwd), text);
+  const [given, top] = [asSpelled(document.value as Json, [], document, text.split("\n")), new Place(document, notes)];
   if (!isObject(given) || !isObject(given.graph)) return top.fail("this is not a ChatDev workflow: it has no `graph`.");
   const vars = { ...inherited, ...(isObject(given.vars) && given.vars) };
   const value = { ...given, graph: new Filler(top, vars, around).fill(given.graph, ["graph"]) };
   return { path, vars, root: new Place({ ...document, value }, notes) };
+}
+
+/** Keeps a number such as 1.10 or 007 as it is written, since it may be meant as text. */
+function asSpelled(value: Json, path: Path, document: Document, lines: readonly string[]): Json {
+  const inner = (item: Json, key: Path[number]): Json => asSpelled(item, [...path, key], document, lines);
+  if (Array.isArray(value)) return value.map(inner);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]));
+  if (typeof value !== "number") return value;
+  const [line = 0, column = 0] = document.where(path).split(":").slice(-2).map(Number);
+  const [written] = /^[-+.\w]+/.exec(lines[line - 1]?.slice(column - 1) ?? "") ?? [];
+  return written !== undefined && Number(written) === value ? written : value;
 }
 
 class Filler {

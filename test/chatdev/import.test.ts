@@ -123,6 +123,14 @@ test("where a key is sent, a lowered number and a missing end are reported, and 
     expect(notes).toMatch(note);
 });
 
+test("numbers are read as YAML 1.1 has them, and keep their spelling as text", async () => {
+  const nodes = `
+    - { id: 007, type: loop_counter, config: { max_iterations: 010, message: "v\${V}" } }
+    - { id: T, type: loop_timer, config: { max_duration: 1:30 } }`;
+  const { yaml } = await imported(`vars: { V: 1.10 }\ngraph:\n  start: "007"\n  nodes:${nodes}`);
+  expect(yaml).toMatch(/% 8 == 0.*v1\.10.*"90s"/s);
+});
+
 const withEdge = (settings) => TEAM.replace("${NAME}", "you").replace('condition: "true", process: null', settings);
 const selfish =
   "graph: { start: S, nodes: [{ id: S, type: subgraph, config: { type: file, config: { path: team.yaml } } }] }";
@@ -135,6 +143,7 @@ test.each([
   ["a missing group", withEdge("process: { type: regex_extract, config: { pattern: a, group: 2 } }"), /no group "2"/],
   ["an unknown node", withEdge("").replace("to: Y", "to: Asks"), /:7:.*no node "Asks"/],
   ["an unknown type", withEdge("").replace("human", "humane"), /:4:.*Did you mean "human"/],
+  ["an id of two lines", withEdge("").replace("id: Y", 'id: "Y\\nZ"'), /team\.yaml:5:.*one line/],
   ["no start", withEdge("").replace("start: Ask", ""), /needs `start`/],
   ["an unset variable", TEAM, /:4:.*--var NAME=VALUE/],
   ["a circular variable", `vars: { NAME: "x\${NAME}" }\n${TEAM}`, /by way of itself/],
