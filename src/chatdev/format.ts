@@ -104,7 +104,7 @@ export const jsonSplit = z.object({ json_path: text.default("") });
 
 export const literal = z.object({ content: text, role: z.enum(["user", "assistant"]).default("user") });
 export const passthrough = z.object({ only_last_message: flag.default(true) });
-export const human = z.object({ description: text.default("Your reply is needed.") });
+export const human = z.object({ description: text.optional() });
 const gate = { reset_on_emit: flag.default(true), message: text.optional() };
 export const counter = z.object({ ...gate, max_iterations: count.default(10) });
 export const timer = z.object({

@@ -42,7 +42,7 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
     );
     const convert: Record<format.Node["type"], () => Written> = {
       agent: () => agent(node, config, stores, draft),
-      human: () => human(config),
+      human: () => human(config, node.id),
       literal: () => literal(config, isChild || isSentOn || node.context_window !== 0),
       loop_counter: () => counter(config),
       loop_timer: () => timer(config),
@@ -76,7 +76,7 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
   return {
     description: [graph.description, graph.initial_instruction].filter(Boolean).join("\n\n") || undefined,
     inputs: { task: { type: isChild ? "array" : "string" } },
-    steps: { graph: isVote ? { ...step, end: ids } : step },
+    steps: [{ graph: isVote ? { ...step, end: ids } : step }],
   };
 }
 

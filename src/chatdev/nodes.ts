@@ -25,8 +25,9 @@ export function passthrough(place: Place): Written {
     : { do: { value: expression("inbox") }, emit: ALL_OR_BLANK };
 }
 
-export function human(place: Place): Written {
-  return { do: { ask: `${verbatim(place.read(format.human).description.trim())}\n\n${FLATTENED}` } };
+export function human(place: Place, id: string): Written {
+  const { description = `${id} needs your reply.` } = place.read(format.human);
+  return { do: { ask: `${verbatim(description.trim())}\n\n${FLATTENED}` } };
 }
 
 export function counter(place: Place): Written {
