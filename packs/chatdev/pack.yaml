@@ -420,7 +420,7 @@ workflows:
     inputs:
       text: { type: string }
       file: { type: string, pattern: '^[\p{L}\p{N}_-]+\.py$', description: Where the program is saved. }
-      interpreter: { type: string, default: python3, description: 'A command line, to which the file is added.' }
+      interpreter: { type: string, default: python3, description: "A command line, to which the file is added." }
       timeout: { type: number, default: 60, description: In seconds. }
     steps:
       - id: code
