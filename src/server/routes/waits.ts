@@ -83,7 +83,7 @@ export const WAITS = {
     async handle({ id }, { caller, home }) {
       const { run, at, wait } = await openWait(home, id);
       if (wait.kind !== "approval") throw new CordonError("usage", `${id} is not an approval.`);
-      if (!maySee(caller, run.principal)) return {};
+      if (!maySee(caller, run)) return {};
       const briefing = await (await import("../../runtime/briefing/briefing.ts")).briefingOn(home, run.id, at, wait);
       return caller.role === "user" ? { ...briefing, policy: undefined } : briefing;
     },
