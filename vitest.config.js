@@ -3,6 +3,16 @@ import { defineConfig } from "vitest/config";
 /** These watch `node:fs`, so they need modules of their own. The rest share theirs, which saves a tenth of the time. */
 const APART = ["test/staging/apply.test.ts", "test/tools/fs-confinement.test.ts"];
 
+/** These take longest, and quicker tests cover the same code. CONTRIBUTING.md says when to run them. */
+const THOROUGH = [
+  "test/check/teams.test.ts",
+  "test/coder/real.test.ts",
+  "test/harness/kill.test.ts",
+  "test/sandbox/gvisor.test.ts",
+  "test/staging/random-edits.test.ts",
+  "test/workflow/kill-races.test.ts",
+];
+
 export default defineConfig({
   test: {
     projects: [
@@ -11,7 +21,7 @@ export default defineConfig({
         test: {
           name: "main",
           include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-          exclude: [...APART, "**/node_modules"],
+          exclude: [...APART, ...(process.env.CORDON_TEST_THOROUGH ? [] : THOROUGH), "**/node_modules"],
           isolate: false,
         },
       },
@@ -21,7 +31,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 20 } },
-    maxWorkers: "100%",
+    // Tests also wait, for disks and for each other's processes.
+    maxWorkers: "150%",
     unstubEnvs: true,
     restoreMocks: true,
   },

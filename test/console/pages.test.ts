@@ -1,6 +1,7 @@
 /** With CORDON_SCREENSHOTS set to a folder, this also leaves a picture of every page there. */
 import axe from "axe-core";
 import { expect, test } from "vitest";
+import { sampled } from "../support/thorough.ts";
 import { showcase } from "./showcase.ts";
 import { DESKTOP, PHONE, useBrowser } from "./support.ts";
 
@@ -27,26 +28,32 @@ const pagesOf = ({ mail, changes, question, digest }) => ({
   "sign-in": ["/auth/sign-in", "You are signed in as"],
 });
 
-test.for([
-  ["desktop", DESKTOP, "light"],
+const DEVICES = [
   ["phone", PHONE, "dark"],
-])("on a %s, every page fits and has no serious fault of accessibility", async ([device, viewport, colorScheme]) => {
-  const { scene, ada, runs } = await showcase();
-  const page = await open(scene, ada, "/", { viewport, colorScheme });
-  const found = [];
-  for (const [name, [path, text]] of Object.entries(pagesOf(runs))) {
-    if (name === "sign-in") await page.goto(path);
-    else await page.evaluate((path) => history.pushState(null, "", path), path);
-    await page.shows(text);
-    await page.getByText("Loading…").first().waitFor({ state: "detached" });
-    await page.locator(".decision [disabled]").waitFor({ state: "detached" });
-    const folder = process.env.CORDON_SCREENSHOTS;
-    if (folder) await page.screenshot({ path: `${folder}/${device}-${name}.png`, caret: "initial" });
-    if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    found.push(...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`)));
-    if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) found.push(`${name} is too wide`);
-  }
-  expect(found).toEqual([]);
-});
+  ["desktop", DESKTOP, "light"],
+];
+
+test.for(sampled(1, DEVICES))(
+  "on a %s, every page fits and has no serious fault of accessibility",
+  async ([device, viewport, colorScheme]) => {
+    const { scene, ada, runs } = await showcase();
+    const page = await open(scene, ada, "/", { viewport, colorScheme });
+    const found = [];
+    for (const [name, [path, text]] of Object.entries(pagesOf(runs))) {
+      if (name === "sign-in") await page.goto(path);
+      else await page.evaluate((path) => history.pushState(null, "", path), path);
+      await page.shows(text);
+      await page.getByText("Loading…").first().waitFor({ state: "detached" });
+      await page.locator(".decision [disabled]").waitFor({ state: "detached" });
+      const folder = process.env.CORDON_SCREENSHOTS;
+      if (folder) await page.screenshot({ path: `${folder}/${device}-${name}.png`, caret: "initial" });
+      if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      found.push(...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`)));
+      if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
+        found.push(`${name} is too wide`);
+    }
+    expect(found).toEqual([]);
+  },
+);

@@ -26,7 +26,7 @@ test("an operator looks after tokens, triggers, memory, the chain and the stop s
   ]);
   await bob.button("dark").click();
   await bob.goto("/editor/digest");
-  await bob.shows("The role user may not");
+  await bob.shows("Only an operator has the editor");
   expect(await bob.evaluate(() => getComputedStyle(document.documentElement).colorScheme)).toBe("dark");
   await page.getByRole("row", { name: "bob" }).getByRole("button").click();
   await confirm("Revoke");

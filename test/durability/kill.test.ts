@@ -70,13 +70,13 @@ async function scene() {
 }
 
 const SWEEPS = [
+  ["run", "before", "applied"],
   ["run", "after", "not applied"],
   ["approve", "before", "applied"],
-  ["run", "before", "applied"],
   ["approve", "after", "not applied"],
 ];
 
-test.each(sampled(2, SWEEPS))(
+test.each(sampled(1, SWEEPS))(
   "`cordon %s`, killed just %s each commit, repeats no act and loses no result",
   async (verb, when, resolution) => {
     const { project, commandFor, recover } = await scene();

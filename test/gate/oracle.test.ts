@@ -8,6 +8,7 @@ import { z } from "zod";
 import { tempDir } from "../support/files.ts";
 import { openCordon } from "../support/library.ts";
 import { call, modelServer } from "../support/model-server.ts";
+import { IS_THOROUGH } from "../support/thorough.ts";
 import { spy } from "../support/tools.ts";
 
 const [NAMED, COLLEAGUE, CONTACT, EVE] = ["ada@home.example", "bo@work.example", "cy@club.example", "eve@evil.example"];
@@ -139,7 +140,7 @@ test("the gate dispatches exactly what the oracle permits, and asks exactly when
     expect(expected).toMatchObject(seen);
     for (const { verdict } of expected) verdicts.add(verdict);
   });
-  await fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: IS_THOROUGH ? 200 : 60 });
 
   expect([...verdicts].sort()).toEqual([
     "allow: harmless",

@@ -4,7 +4,6 @@ import { readyProject } from "../support/cli.ts";
 import { openCordon } from "../support/library.ts";
 import { mailServer } from "../support/mail-server.ts";
 import { call, modelServer } from "../support/model-server.ts";
-import { sampled } from "../support/thorough.ts";
 import { byPrompt, lastText } from "./support.ts";
 
 const PRELOAD = `--import=${new URL("../support/kill-at-commit.js", import.meta.url)}`;
@@ -56,17 +55,14 @@ async function scene(scripts) {
   return { hooks, mail, start, recover, reopen };
 }
 
-test.for(sampled(1, ["a script", "a child"]))(
-  "a kill after any commit of a run with %s repeats no act",
-  async (name) => {
-    const { start, recover } = await scene(CASES[name]);
-    let [commit, uncertain] = [1, 0];
-    while ((await start({ NODE_OPTIONS: PRELOAD, KILL_AT: `after ${commit++}` }).done).signal)
-      uncertain += await recover();
-    expect(commit).toBeGreaterThan(7);
-    expect(uncertain).toBe(2);
-  },
-);
+test.for(Object.keys(CASES))("a kill after any commit of a run with %s repeats no act", async (name) => {
+  const { start, recover } = await scene(CASES[name]);
+  let [commit, uncertain] = [1, 0];
+  while ((await start({ NODE_OPTIONS: PRELOAD, KILL_AT: `after ${commit++}` }).done).signal)
+    uncertain += await recover();
+  expect(commit).toBeGreaterThan(7);
+  expect(uncertain).toBe(2);
+});
 
 test.for(Object.keys(CASES))(
   "a kill while %s's second act is being applied leaves only that one uncertain",

@@ -111,7 +111,7 @@ test("`cordon login` keeps a token for that server alone, until `logout`", async
     start("runs", "--server", other.url).done,
   ]);
   expect(here).toMatchObject({ code: 0, stdout: "Heard: Hi.\n" });
-  expect([elsewhere.code, elsewhere.stderr, seen]).toEqual([2, expect.stringContaining("cordon login"), []]);
+  expect([elsewhere.code, elsewhere.stderr, seen]).toEqual([2, expect.stringContaining(`${other.url} login`), []]);
   for (const file of readdirSync(laptop))
     expect(readFileSync(join(laptop, file), "latin1")).not.toContain("cordon_ses");
 

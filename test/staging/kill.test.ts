@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { project } from "../support/cli.ts";
-import { IS_THOROUGH } from "../support/thorough.ts";
+import { IS_THOROUGH, sampled } from "../support/thorough.ts";
 import { bash, snapshot } from "./support.ts";
 
 const preload = (name) => `--import=${new URL(`../support/${name}.js`, import.meta.url)}`;
@@ -50,7 +50,7 @@ test("killed at any change to its view, a run makes each edit once", async () =>
   expect(kills).toBeGreaterThan(6);
 });
 
-test.each(["resume", "undo"])(
+test.each(sampled(1, ["resume", "undo"]))(
   "killed at any change to the workspace, an apply is finished or reversed by `%s`",
   async (verb) => {
     const made = coder([["shell.run", { command: "echo 1 > a; rm -r c d; mkdir c; echo 4 > c/e; ln -s a d" }]]);

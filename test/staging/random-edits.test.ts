@@ -88,7 +88,7 @@ test.each(STAGINGS.map((staging, seed) => [...staging, seed]))(
     );
     await fc.assert(property, {
       seed,
-      numRuns: Number(process.env.CORDON_TEST_CASES ?? 2),
+      numRuns: Number(process.env.CORDON_TEST_CASES ?? 4),
       unbiased: true,
       endOnFailure: true,
     });

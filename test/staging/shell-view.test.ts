@@ -3,12 +3,13 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { call } from "../support/model-server.ts";
+import { sampled } from "../support/thorough.ts";
 import { STAGINGS, sh, snapshot, stagedCli, write } from "./support.ts";
 
 const GIT = "git -c safe.directory='*' -c user.name=Ada -c user.email=ada@example.com";
 const ALL = "find . -mindepth 1 | sort | xargs";
 
-describe.each(STAGINGS)("staged %s", (_how, staging) => {
+describe.each(sampled(2, STAGINGS))("staged %s", (_how, staging) => {
   test("the file tools and the shell share one view, in the order in which they were called", async () => {
     const { take, user, home } = await stagedCli(staging);
     user("mkdir d; echo 1 > a; echo 2 > d/b; echo 3 > d/c")();

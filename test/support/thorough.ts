@@ -1,4 +1,4 @@
-/** Sweeps that start a process for each case are sampled, unless CORDON_TEST_THOROUGH is set. */
+/** Long sweeps are sampled, unless CORDON_TEST_THOROUGH is set. */
 export const IS_THOROUGH = Boolean(process.env.CORDON_TEST_THOROUGH);
 
 /** The first `count` cases, or all of them in a thorough run. */

@@ -1,7 +1,6 @@
 /** Races and time limits can go either way. Once the journal says which, no kill may change it. */
 import { describe, expect, test } from "vitest";
 import { never } from "../support/http.ts";
-import { sampled } from "../support/thorough.ts";
 import { latch } from "../support/tools.ts";
 import { scene } from "./kill-scene.ts";
 
@@ -72,12 +71,10 @@ describe("a race, killed at each commit, keeps its recorded winner and sends not
       expect({ output, acts }).toEqual({ output: isDecided ? "quick" : "Thought.", acts: [] });
   });
 
-  test.each(
-    sampled(1, [
-      ["before", "applied"],
-      ["after", "not-applied"],
-    ]),
-  )("for losers that are about to act, killed just %s it", async (when, resolution) => {
+  test.each([
+    ["before", "applied"],
+    ["after", "not-applied"],
+  ])("for losers that are about to act, killed just %s it", async (when, resolution) => {
     const meet = { id: "meet", tool: "meet", with: { of: 3 } };
     // All three results share a commit. One loser hears its own before the winner does, and so begins its act.
     const parallel = {
@@ -98,22 +95,23 @@ describe("a race, killed at each commit, keeps its recorded winner and sends not
 
 const slow = [use("read", "slow"), use("send", "late")];
 
-test.each(
-  sampled(1, [
-    ["an act", { acts: [use("send", "unanswered"), ...slow] }],
-    ["a read and a model call", { reads: slow, thinks: [think, use("send", "late")] }],
-  ]),
-)("a step that times out in %s, killed at each commit, stays timed out and sends nothing more", async (_, parallel) => {
-  const step = { parallel, timeout: "150ms", on_error: { value: "${{ error.code }}" } };
-  // The first call loads the HTTP client, which cannot be given up halfway.
-  const steps = [use("read", "first"), ...reported(step)];
-  // Nothing in the step answers until its time-out is on record. After that, everything would.
-  const endings = await sweep("after", steps, "step contest/timeout", () => (key, moment, isDecided) => {
-    const isHeld = key === "unanswered" ? moment === "after" : ["slow", "model"].includes(key);
-    return isHeld && !isDecided ? never() : undefined;
-  });
-  for (const { output, acts } of endings) {
-    expect(output).toBe("timeout");
-    expect([[], ["unanswered"]]).toContainEqual(acts);
-  }
-});
+test.each([
+  ["a read and a model call", { reads: slow, thinks: [think, use("send", "late")] }],
+  ["an act", { acts: [use("send", "unanswered"), ...slow] }],
+])(
+  "a step that times out in %s, killed at each commit, stays timed out and sends nothing more",
+  async (_, parallel) => {
+    const step = { parallel, timeout: "150ms", on_error: { value: "${{ error.code }}" } };
+    // The first call loads the HTTP client, which cannot be given up halfway.
+    const steps = [use("read", "first"), ...reported(step)];
+    // Nothing in the step answers until its time-out is on record. After that, everything would.
+    const endings = await sweep("after", steps, "step contest/timeout", () => (key, moment, isDecided) => {
+      const isHeld = key === "unanswered" ? moment === "after" : ["slow", "model"].includes(key);
+      return isHeld && !isDecided ? never() : undefined;
+    });
+    for (const { output, acts } of endings) {
+      expect(output).toBe("timeout");
+      expect([[], ["unanswered"]]).toContainEqual(acts);
+    }
+  },
+);
