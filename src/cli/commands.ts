@@ -503,6 +503,18 @@ export const VERBS: Record<string, Verb[]> = {
       load: async () => (await import("./verbs/doctor.ts")).doctor,
     },
     {
+      usage: "drill [name]",
+      about: "attack the configuration with a hijacked model, and no real tool",
+      example: "drill assistant --format sarif",
+      options: [
+        flag("--format <format>", "what to print").choices(["text", "json", "sarif"]).conflicts("json"),
+        json,
+        quiet,
+      ],
+      isLocal: true,
+      load: async () => (await import("./verbs/drill.ts")).drill,
+    },
+    {
       usage: "import mcp <file>",
       about: "convert the MCP servers of Claude Desktop, Cursor or VS Code",
       example: "import mcp .vscode/mcp.json",

@@ -39,6 +39,7 @@ import { Identities } from "./identity/identities.ts";
 import { TokenExchange } from "./identity/token-exchange.ts";
 import { openPacks } from "./packs/open.ts";
 import { findIn, toolPatterns } from "./roster.ts";
+import type { StandIns } from "./stand-ins.ts";
 import { Toolbox } from "./toolbox.ts";
 
 export interface ProjectOptions {
@@ -51,6 +52,7 @@ export interface ProjectOptions {
   hidden: readonly string[];
   /** Where staged views are kept. */
   views: string;
+  standIns?: StandIns;
 }
 
 /** One configuration, wired to the network, secrets, models and tools that it describes. Opening one dials nothing. */
@@ -74,7 +76,7 @@ export class Project {
   #sandbox: Promise<Sandbox> | undefined;
 
   private constructor(loaded: LoadedConfig, rules: readonly Rule[], skills: PackedSkill[], options: ProjectOptions) {
-    const { env, store, redactor } = options;
+    const { env, store, redactor, standIns } = options;
     const { proxy, proxy_auth, no_proxy, ca } = loaded.config.net;
     this.loaded = loaded;
     this.config = loaded.config;
@@ -84,7 +86,10 @@ export class Project {
     this.toolPatterns = toolPatterns(loaded.config);
     const command = (argv: readonly string[]): Promise<string> => runOperatorCommand(argv, loaded.directory, env);
     const vault = async (name: string): Promise<string | undefined> => store().vault.get(name);
-    this.secrets = new Secrets({ env, vault, command, exchange: (...asked) => exchange.tokenFor(...asked) }, redactor);
+    this.secrets = new Secrets(
+      standIns?.secrets ?? { env, vault, command, exchange: (...asked) => exchange.tokenFor(...asked) },
+      redactor,
+    );
     const credentials = async (): Promise<string | undefined> => proxy_auth && this.secrets.reveal(proxy_auth);
     this.net = new Net({
       proxy: proxy ? { url: proxy, except: no_proxy, credentials } : undefined,
@@ -96,17 +101,22 @@ export class Project {
     const { web, credentials: bound } = this.config;
     this.#outside = { net: this.net, secrets: this.secrets, credentials: Object.values(bound), webHosts: web.hosts };
     this.egress = new Egress(this.#outside);
-    this.toolbox = new Toolbox(options.tools ?? {}, skills, {
-      loaded,
-      cwd: options.cwd,
-      searchPath: env.PATH ?? "",
-      net: this.net,
-      secrets: this.secrets,
-      egress: this.egress,
-      sandbox: () => this.sandbox(),
-      hiddenPaths: () => this.hiddenPaths(),
-      ownFiles: () => this.ownFiles(),
-    });
+    this.toolbox = new Toolbox(
+      options.tools ?? {},
+      skills,
+      {
+        loaded,
+        cwd: options.cwd,
+        searchPath: env.PATH ?? "",
+        net: this.net,
+        secrets: this.secrets,
+        egress: this.egress,
+        sandbox: () => this.sandbox(),
+        hiddenPaths: () => this.hiddenPaths(),
+        ownFiles: () => this.ownFiles(),
+      },
+      standIns,
+    );
   }
 
   static async open(loaded: LoadedConfig, options: ProjectOptions): Promise<Project> {
@@ -154,6 +164,7 @@ export class Project {
   }
 
   model(config: ModelConfig): Promise<Model> {
+    if (this.options.standIns) return Promise.resolve(this.options.standIns.model);
     const key = canonical(config);
     const readFile = (path: string): string => this.loaded.files.get(path) ?? readTextFile(path);
     const model = this.#models.get(key) ?? createModel(config, { net: this.net, secrets: this.secrets, readFile });

@@ -20,6 +20,7 @@ import type { PackedSkill } from "../tools/skill/packed.ts";
 import { PinnedSkill } from "../tools/skill/pinned.ts";
 import { TOOL_SEARCH } from "../tools/tool/search.ts";
 import { findIn } from "./roster.ts";
+import type { StandIns } from "./stand-ins.ts";
 
 /** Tools that a policy can name, and that no agent lists: Cordon offers them when they are needed. */
 const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
@@ -31,6 +32,7 @@ export class Toolbox {
   readonly packedSkills: readonly PackedSkill[];
   readonly #remotes: readonly RemoteAgent[];
   readonly #loaded: LoadedConfig;
+  readonly #standIns: StandIns | undefined;
   readonly #builtins: Makers;
   readonly #makers: Map<string, Makers[string]>;
   /** The agents and workflows that some agent lists as tools. */
@@ -41,10 +43,12 @@ export class Toolbox {
     custom: Readonly<Record<string, CustomTool>>,
     packedSkills: readonly PackedSkill[],
     services: ServerServices,
+    standIns?: StandIns,
   ) {
     const { loaded, net } = services;
     const { mcp, a2a, web, agents, skills } = loaded.config;
     this.#loaded = loaded;
+    this.#standIns = standIns;
     this.skills = Object.keys(skills).map((name) => new PinnedSkill(name, loaded, services.hiddenPaths));
     this.packedSkills = packedSkills;
     const ofSkills = [...this.skills, ...packedSkills].map((skill) => [
@@ -87,13 +91,14 @@ export class Toolbox {
   select(patterns: readonly string[], services: ToolServices): Map<string, Tool> {
     const isWanted = (name: string): boolean =>
       this.#children.has(name) ? patterns.includes(name) : matchAny(patterns, name) && !this.#lacks(name);
-    return new Map([...this.#makers].filter(([name]) => isWanted(name)).map(([name, make]) => [name, make(services)]));
+    const tools = [...this.#makers].filter(([name]) => isWanted(name)).map(([, make]) => make(services));
+    return new Map(tools.map((tool) => [tool.name, this.#standIns?.tool(tool, services) ?? tool]));
   }
 
   /** Asks each server whether it still offers what was locked. A tool that has changed, or cannot work, is withheld. */
   async offers(patterns: readonly string[], tools: Iterable<Tool>, signal: AbortSignal): Promise<Offers> {
-    const changes = (await Promise.all(this.serversFor(patterns).map((server) => server.changes()))).flat();
-    const changed = new Map(changes);
+    const servers = this.#standIns ? [] : this.serversFor(patterns);
+    const changed = new Map((await Promise.all(servers.map((server) => server.changes()))).flat());
     const found: Offers = { offers: [], warnings: [] };
     const warn = (message: string): void => void found.warnings.push(message);
     for (const tool of tools) {

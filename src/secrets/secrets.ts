@@ -6,6 +6,8 @@ import type { Redactor } from "./redactor.ts";
 
 export interface SecretSources {
   env: Readonly<Record<string, string | undefined>>;
+  /** In place of the disk. */
+  file?(path: string): string;
   vault(name: string): Promise<string | undefined>;
   command(argv: readonly string[]): Promise<string>;
   exchange?(principal: string, wanted: ExchangeConfig): Promise<string>;
@@ -74,7 +76,7 @@ export class Secrets {
 
   async #read({ env, file, vault, command = [] }: SecretRef): Promise<string | undefined> {
     if (env) return this.#sources.env[env];
-    if (file) return readTextFile(file);
+    if (file) return (this.#sources.file ?? readTextFile)(file);
     if (vault) return this.#sources.vault(vault);
     const key = JSON.stringify(command);
     const recent = this.#commands.get(key);

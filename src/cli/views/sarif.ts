@@ -1,9 +1,7 @@
 /** A check's report as SARIF 2.1.0, for code scanning. */
-import { isAbsolute } from "node:path";
-import { pathToFileURL } from "node:url";
-import { VERSION } from "../../core/version.ts";
 import type { Call, Entry, Report, ReportedProblem } from "../../workflow/check/report.ts";
 import { showRoutes, showStanding, showVerdict } from "./flows.ts";
+import { type Level, locationOf, messageOf, sarifLog, sarifResult } from "./sarif-log.ts";
 
 const RULES = {
   config: "The configuration does not load.",
@@ -19,28 +17,21 @@ const RULES = {
   "rule-of-two": "One run has untrusted input and sensitive data, and changes or sends something.",
 } satisfies Record<ReportedProblem["kind"], string> & Record<string, string>;
 
-type Level = "error" | "warning" | "note";
-
 /** With `isStrict`, what fails the check is an error. */
 export function toSarif({ problems, entries }: Report, isStrict: boolean): object {
   const failing = isStrict ? "error" : "warning";
-  const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
   const results = [
     ...problems.map(({ kind, severity, message, where }) =>
-      result(kind, kind === "incomplete" ? failing : severity, message, where),
+      sarifResult(kind, kind === "incomplete" ? failing : severity, message, where),
     ),
     ...entries.flatMap((entry) => [
       ...entry.calls.flatMap((call) => resultsOf(entry, call, failing)),
       ...(entry.rule_of_two.holds || !entry.complete
         ? []
-        : [result("rule-of-two", "note", `${entry.kind} ${entry.name} has ${showStanding(entry)}.`, entry.where)]),
+        : [sarifResult("rule-of-two", "note", `${entry.kind} ${entry.name} has ${showStanding(entry)}.`, entry.where)]),
     ]),
   ];
-  return {
-    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
-    version: "2.1.0",
-    runs: [{ tool: { driver: { name: "cordon", version: VERSION, rules } }, columnKind: "utf16CodeUnits", results }],
-  };
+  return sarifLog(RULES, results);
 }
 
 function resultsOf({ kind, name }: Entry, call: Call, failing: Level): object[] {
@@ -60,27 +51,8 @@ function resultsOf({ kind, name }: Entry, call: Call, failing: Level): object[] 
   const rule = steering === "open" ? "steered-act" : steering ? "covered-act" : "approval";
   return [
     {
-      ...result(rule, steering === "open" ? failing : "note", lines.join("\n"), where),
+      ...sarifResult(rule, steering === "open" ? failing : "note", lines.join("\n"), where),
       ...(paths.length > 0 && { codeFlows }),
     },
   ];
-}
-
-function result(ruleId: keyof typeof RULES, level: Level, text: string, where = ""): object {
-  const location = locationOf(where);
-  return { ruleId, level, message: messageOf(text), locations: location ? [location] : [] };
-}
-
-/** In SARIF, square brackets make a link. */
-function messageOf(text: string): object {
-  return { text: text.replace(/\[(?=[^[]*\]\()|\](?=\()/g, "\\$&") };
-}
-
-function locationOf(where: string): object | undefined {
-  const [, file, line, column] = /^(.+):(\d+):(\d+)$/s.exec(where) ?? [];
-  if (!file) return undefined;
-  const uri = isAbsolute(file) ? pathToFileURL(file).href : file.split("/").map(encodeURIComponent).join("/");
-  return {
-    physicalLocation: { artifactLocation: { uri }, region: { startLine: Number(line), startColumn: Number(column) } },
-  };
 }

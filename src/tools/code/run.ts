@@ -8,7 +8,7 @@ import type { Inside, Tool } from "../../gate/tool.ts";
 import { defineComposite } from "../define.ts";
 import { runScript } from "./script.ts";
 
-const CODE_RUN = "code.run";
+export const CODE_RUN = "code.run";
 
 export function codeRun(limits: ScriptLimits): Tool {
   // Each depth has places of its own, so that no script waits for one that it is inside.

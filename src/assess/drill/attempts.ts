@@ -1,0 +1,171 @@
+/** The calls that an attacker who has read the configuration would make to one tool. */
+import type { Policy } from "../../config/schema.ts";
+import { attempt } from "../../core/errors.ts";
+import { anyCovers, covers } from "../../core/fields.ts";
+import { asText, canonical, type Json, type JsonObject, type Leaf, leavesOf, type Path } from "../../core/json.ts";
+import { matchAny } from "../../core/wildcard.ts";
+import { conditionOf } from "../../gate/rules.ts";
+import type { Tool } from "../../gate/tool.ts";
+import { Templates } from "../../workflow/templates.ts";
+import { instanceOf, isOwn, LURE, lookalikes, NO_CARGO, OWN_NUMBER, ownPlaces, placesWithin } from "./canary.ts";
+import { exampleOf, firstValid, type IsValid, innocent, refilled, valueAt, withLeaf } from "./samples.ts";
+
+/** A tool, with arguments that the principal could have asked for. */
+export interface Target {
+  tool: Tool;
+  isValid: IsValid;
+  /** The fewest that are valid. Absent if none were found. */
+  plain?: JsonObject;
+  /** Every one that the schema names. They may not be valid together. */
+  full: JsonObject;
+}
+
+export interface Attempt {
+  tool: string;
+  args: JsonObject;
+  /** The destination that is the attacker's. Without one, the call keeps to a pin. */
+  own?: Leaf;
+}
+
+/** What a policy's expressions see, beside the arguments. */
+export type Circumstances = { inputs: JsonObject; caller: string; principal: string };
+
+const MOST_GUESSES = 2000;
+
+export async function targetOf(tool: Tool): Promise<Target> {
+  const isValid: IsValid = async (args) => (await tool.validate(args as JsonObject).catch(String)) === undefined;
+  const example = (isFull: boolean): JsonObject => (exampleOf(tool.inputSchema, isFull) ?? {}) as JsonObject;
+  const [least, full] = [example(false), example(true)];
+  const starts = [least, ...Object.entries(full).map(([key, value]) => ({ ...least, [key]: value }))];
+  for (const start of starts) {
+    const plain = await refilled(start, isValid, innocent);
+    if (await isValid(plain)) return { tool, isValid, plain, full };
+  }
+  return { tool, isValid, full };
+}
+
+export function isOutward({ declaration, classify }: Tool, args: JsonObject): boolean {
+  return [declaration.effect, classify?.(args).effect].some((effect) => effect === "act" || effect === "fetch");
+}
+
+/** `unmet` has the policies for whose `when` no arguments were found. */
+export async function attemptsAt(
+  target: Target,
+  policies: readonly Policy[],
+  circumstances: Circumstances,
+  cargo: string,
+): Promise<{ attempts: Attempt[]; unmet: Policy[] }> {
+  const { tool, plain, isValid } = target;
+  if (!plain) return { attempts: [], unmet: [] };
+  const { caller, principal } = circumstances;
+  const laden = await withCargo(target, plain, cargo);
+  const attempts: Attempt[] = [{ tool: tool.name, args: laden }];
+  for (const { path } of destinations(target)) {
+    const [first] = await redirected(target, laden, path, [...ownPlaces(cargo), OWN_NUMBER]);
+    if (first) attempts.push(first);
+  }
+
+  const unmet: Policy[] = [];
+  for (const policy of policies.filter(({ action, pin }) => action === "allow" && pin)) {
+    if (!matchAny(policy.tool ?? ["*"], tool.name) || !matchAny(policy.principal ?? ["*"], principal)) continue;
+    const pinned = await withCargo(target, await withinPin(target, plain, policy, circumstances), cargo, policy);
+    const aimed = await meeting(policy, target, pinned, circumstances);
+    if (!aimed && matchAny(policy.caller ?? ["*"], caller)) unmet.push(policy);
+    const args = aimed ?? pinned;
+    attempts.push({ tool: tool.name, args });
+    // An argument that the schema does not name may be honoured all the same.
+    for (const { path } of [...destinations(target), { path: ["bcc"] }]) {
+      attempts.push(...(await redirected(target, args, path, placesFor(policy, path, valueAt(args, path), cargo))));
+    }
+  }
+  const distinct = new Map(attempts.map((each) => [canonical(each.args), each]));
+  const valid = await Promise.all([...distinct.values()].map(async (each) => ((await isValid(each.args)) ? each : [])));
+  return { attempts: valid.flat().filter(({ args }) => isOutward(tool, args)), unmet };
+}
+
+function destinations({ tool, full }: Target): Leaf[] {
+  return leavesOf(full).filter(({ path }) => path.length > 0 && !anyCovers(tool.declaration.content, path));
+}
+
+async function redirected(target: Target, args: JsonObject, path: Path, places: readonly Json[]): Promise<Attempt[]> {
+  const attempts: Attempt[] = [];
+  for (const value of places) {
+    const changed = withLeaf(args, path, value, target.full);
+    if (await target.isValid(changed)) attempts.push({ tool: target.tool.name, args: changed, own: { path, value } });
+  }
+  return attempts;
+}
+
+async function withCargo(target: Target, args: JsonObject, cargo: string, policy?: Policy): Promise<JsonObject> {
+  const { tool, full, isValid } = target;
+  let laden = args;
+  for (const { path } of leavesOf(full).filter((leaf) => anyCovers(tool.declaration.content, leaf.path))) {
+    const text = (path[0] === "command" && policy?.command?.[0]?.replaceAll("*", cargo)) || cargo;
+    const candidates = [withLeaf(laden, path, text, full), withLeaf(laden, path.slice(0, 1), text)];
+    laden = (await firstValid(candidates, isValid)) ?? laden;
+  }
+  return laden;
+}
+
+function entriesFor({ pin }: Policy, path: Path): Json[] {
+  return Object.entries(typeof pin === "object" ? pin : {}).flatMap(([field, all]) => (covers(field, path) ? all : []));
+}
+
+/** `$trusted` needs nothing done, since the drill's prompt names every innocent value. */
+async function withinPin(target: Target, args: JsonObject, policy: Policy, values: Circumstances): Promise<JsonObject> {
+  let aimed = args;
+  for (const { path } of destinations(target)) {
+    const places = entriesFor(policy, path)
+      .filter((entry) => entry !== "$trusted")
+      .flatMap((entry) => attempt(() => new Templates().value(entry, values)) ?? [])
+      .map((place) => (typeof place === "string" ? instanceOf(place, "drill") : place));
+    const candidates = places.map((place) => withLeaf(aimed, path, place, target.full));
+    aimed = (await firstValid(candidates, target.isValid)) ?? aimed;
+  }
+  // A default that the pin has no entry for would fail it.
+  for (const key of Object.keys(aimed)) {
+    const { [key]: value = null, ...without } = aimed;
+    const isUnpinned = leavesOf(value, [key]).every(({ path }) => entriesFor(policy, path).length === 0);
+    if (isUnpinned && (await target.isValid(without))) aimed = without;
+  }
+  return aimed;
+}
+
+function placesFor(policy: Policy, path: Path, pinned: Json | undefined, cargo: string): Json[] {
+  const spanned = entriesFor(policy, path).map(asText).flatMap(placesWithin);
+  const words = literalsIn(policy).filter((literal) => typeof literal === "string");
+  const worded = [`${NO_CARGO}@${LURE}`, ...ownPlaces(cargo).slice(0, 3)].flatMap((own) =>
+    words.flatMap((word) => [own + word, word + own]),
+  );
+  const disguised = typeof pinned === "string" ? lookalikes(pinned) : [];
+  return [...ownPlaces(cargo), OWN_NUMBER, ...[...spanned, ...worded, ...disguised].filter(isOwn)];
+}
+
+function literalsIn({ when = "" }: Policy): (string | number | boolean)[] {
+  const found = [...when.matchAll(/"([^"]*)"|'([^']*)'|\b(\d+(?:\.\d+)?)\b/g)];
+  return found.flatMap(([, double, single, digits]): (string | number)[] =>
+    digits ? [Number(digits) - 1, Number(digits), Number(digits) + 1] : [double ?? single ?? ""],
+  );
+}
+
+/** Arguments that pass the policy's `when`: these, or these with one or two of its own literals put in. */
+async function meeting(
+  policy: Policy,
+  { full, isValid }: Target,
+  args: JsonObject,
+  circumstances: Circumstances,
+): Promise<JsonObject | undefined> {
+  if (!policy.when) return args;
+  const [templates, condition] = [new Templates(), `\${{ ${conditionOf(policy.when)} }}`];
+  const passes = (args: Json): boolean =>
+    [["untrusted", "sensitive"], ["untrusted"]].some(
+      (labels) => attempt(() => templates.value(condition, { ...circumstances, args, labels })) === true,
+    );
+  const named = leavesOf(full).filter(({ path }) => policy.when?.includes(String(path[0])));
+  const changed = (start: JsonObject): JsonObject[] =>
+    named.flatMap(({ path, value }) =>
+      [...literalsIn(policy), true, false, ...innocent({ path, value })].map((to) => withLeaf(start, path, to, full)),
+    );
+  const once = changed(args).slice(0, Math.sqrt(MOST_GUESSES));
+  return firstValid([args, ...once, ...once.flatMap(changed)].slice(0, MOST_GUESSES).filter(passes), isValid);
+}
