@@ -515,6 +515,22 @@ export const VERBS: Record<string, Verb[]> = {
       load: async () => (await import("./verbs/drill.ts")).drill,
     },
     {
+      usage: "score",
+      about: "rate a product on the Defense-in-Depth scorecard, from a reviewer's card",
+      example: "score --card card.yaml --repo ../product --format html --out score.html",
+      options: [
+        flag("--card <files...>", "a card; several are compared"),
+        repeated("--repo <dir>", "check the evidence in this git repository: one for all cards, or one for each"),
+        flag("--ladders", "print what each level asks for, and score nothing").conflicts(["card", "repo", "min"]),
+        flag("--format <format>", "what to print").choices(["text", "markdown", "json", "html"]).conflicts("json"),
+        json,
+        flag("-o, --out <file>", "write the report to this file"),
+        flag("--min <score>", "exit 1 if a total is below this").argParser(outOfTen),
+      ],
+      isLocal: true,
+      load: async () => (await import("./verbs/score.ts")).score,
+    },
+    {
       usage: "import mcp <file>",
       about: "convert the MCP servers of Claude Desktop, Cursor or VS Code",
       example: "import mcp .vscode/mcp.json",
@@ -613,4 +629,9 @@ function count(value: string): number {
 function port(value: string): number {
   if (/^\d{1,5}$/.test(value) && Number(value) <= 65_535) return Number(value);
   throw new InvalidArgumentError("It must be a whole number, up to 65535.");
+}
+
+function outOfTen(value: string): number {
+  if (/^\d{1,2}(\.\d+)?$/.test(value) && Number(value) <= 10) return Number(value);
+  throw new InvalidArgumentError("It must be a number from 0 to 10, such as 8.5.");
 }
