@@ -108,7 +108,7 @@ test("an ordinary user can trust, lock and run one from its folder, and the lock
   expect(lock()).toBe(before);
 });
 
-test.each([...NAMES, "team"])(
+test.each([...NAMES, "team", "score-card"])(
   "%s is a valid configuration with its REAL lines in place of its OFFLINE ones",
   async (name) => {
     const real = (text) => text.replace(/^.*# OFFLINE\n/gm, "").replace(/^( *)# (.*# REAL)$/gm, "$1$2");

@@ -59,8 +59,9 @@ export async function countAt(
   commit: string,
   questions: Question[],
 ): Promise<(number | undefined)[] | undefined> {
-  const mounts = [{ source: objectsOf(directory), target: MOUNT }];
-  for (const { source } of mounts) checkShowable(source, project.hiddenPaths());
+  const source = objectsOf(directory);
+  checkShowable(source, project.hiddenPaths());
+  const mounts = [{ source, target: MOUNT }];
   const [sandbox, account] = [await project.sandbox(), accountOf("git", mounts)];
   const job = {
     argv: ["sh", "-c", SCRIPT, "sh", commit, commit.length > 40 ? "sha256" : "sha1"],
@@ -75,7 +76,7 @@ export async function countAt(
     const input = questions.map((words) => `${words.join("\n")}\n\n`).join("");
     const { code, stopped, stdout, stderr } = await sandbox.run(job, undefined, input);
     const answers = stdout.split("\n").slice(0, -1);
-    if (!stopped && code === NO_COMMIT && /^fatal: git cat-file|^$/.test(stderr)) return undefined;
+    if (!stopped && code === NO_COMMIT) return undefined;
     if (!stopped && code === 0 && answers.length === questions.length) return answers.map(sumOf);
     const why = stopped
       ? `It reached its cap on ${stopped}.`
