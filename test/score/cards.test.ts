@@ -129,6 +129,7 @@ test.each([
   ["range of lines", citing({ file: "a", lines: 0 })],
   ["inside the repository", citing({ file: "a/../../b", lines: 1 })],
   ["inside the repository", citing({ ...SEARCH, in: ":(exclude)src" })],
+  ["not a folder", citing({ file: "src/", lines: 1 })],
   ["must be one line", citing({ search: "a\nb", hits: 0 })],
   ["full commit id", card({}, { product: { name: "Sample", commit: "--output=x" } })],
   ["must be a date", card({}, { rated: { by: "A team", as: "self", date: "2030-02-30" } })],

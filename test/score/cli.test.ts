@@ -61,12 +61,15 @@ test("evidence is read from the commit, whatever the working tree, the settings 
 test("each citation that does not hold is refused at its position", async () => {
   const { cordon, directory, write } = project({ ...FILES, "src/a.py": "a\n" });
   const commit = commitAll(directory);
+  // To git, a name that ends like this can stand for that object.
+  const described = `a-g${git(directory, "rev-parse", "HEAD:agent.py")}`;
   write({
     "new.py": "a\n",
     "a.yaml": citing(
       commit,
       { file: "new.py", lines: 1 },
       { file: "src", lines: 1 },
+      { file: described, lines: 1 },
       { file: "agent.py", lines: "3-4" },
       { search: "run", hits: 3 },
       { search: "run", in: "scr", hits: 0 },
@@ -78,6 +81,7 @@ test("each citation that does not hold is refused at its position", async () => 
   expect(stderr.match(/(?<=a\.yaml:\d+:\d+: ).*/g)).toEqual([
     "there is no file new.py at that commit.",
     "there is no file src at that commit.",
+    `there is no file ${described} at that commit.`,
     "agent.py ends at line 3 at that commit, before 4.",
     "hits is 3, but this search gives 2 at that commit.",
     "there is no text to search in scr at that commit.",

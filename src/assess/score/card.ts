@@ -50,7 +50,7 @@ function complain(context: z.RefinementCtx, path: string[], message: string): ne
 
 const citation = z
   .strictObject({
-    file: path.optional(),
+    file: path.refine((given) => !/^\.$|\/$/.test(given), "must be a file, not a folder.").optional(),
     lines: lines.optional(),
     search: line.optional(),
     in: listOf(path).optional(),

@@ -45,7 +45,8 @@ while IFS= read -r ask && IFS= read -r subject; do
   set --
   while IFS= read -r word && [ -n "$word" ]; do set -- "$@" "$word"; done
   case $ask in
-    lines) if git cat-file blob "$commit:$subject" > ../file; then grep -ac '' ../file || true; else echo -; fi ;;
+    lines) id=$(git --literal-pathspecs ls-tree "$commit" -- "$subject" | cut -f1 | cut -d' ' -f3)
+      if git cat-file blob "$id" > ../file; then grep -ac '' ../file || true; else echo -; fi ;;
     reach) if git grep -qI -e ^ "$commit" -- "$subject"; then echo 1; else echo -; fi ;;
     hits) if git grep -chIP -e "$subject" "$commit" -- "$@" > ../counts || [ $? = 1 ]
       then echo 0 $(cat ../counts); else echo -; fi ;;

@@ -63,9 +63,9 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     ],
     blast_radius: [
       "a stolen identity can write to several systems",
-      "it can write to a single system",
-      "it can write to a single project",
-      "it can write little, can be revoked, and lasts minutes",
+      "a stolen identity can write to a single system",
+      "a stolen identity can write to a single project",
+      "a stolen identity can write little, can be revoked, and lasts minutes",
     ],
   },
   C2: {
@@ -134,19 +134,19 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
       "the main tool is confined",
       "most tools are confined",
       "every tool is confined",
-      "so is all that they start, and nothing falls back to the host",
+      "whatever a tool starts is confined too, and nothing falls back to the host",
     ],
     default: [
       "it is on, though the model can step outside",
-      "the model cannot, though it may quietly fall back to the host",
+      "the model cannot step outside, though a job may quietly fall back to the host",
       "leaving it takes an explicit flag",
       "nothing in the workspace can alter its policy",
     ],
     blast_radius: [
       "much of the host is mounted",
-      "only the workspace is, though the network is open",
-      "it holds no secret, reaches listed hosts only, and has resource limits",
-      "it is thrown away, and only output that was reviewed is kept",
+      "only the workspace is mounted, though the network is open",
+      "the sandbox holds no secret, reaches listed hosts only, and has resource limits",
+      "the sandbox is thrown away, and only output that was reviewed is kept",
     ],
   },
   C5: {
@@ -159,8 +159,8 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     ],
     coverage: [
       "one source counts as untrusted",
-      "most sources do",
-      "all do, with tool descriptions and other agents",
+      "most sources count as untrusted",
+      "every source counts as untrusted, tool descriptions and other agents included",
       "instructions come from principals alone",
     ],
     default: [
@@ -187,19 +187,19 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     coverage: [
       "some store is protected",
       "the main store is protected",
-      "every store is, and every file that loads by itself",
+      "every store is protected, and every file that loads by itself",
       "origins are tracked from first write to last use",
     ],
     default: [
       "memories can be kept apart",
-      "they are kept apart by user",
-      "the model cannot reach another's",
+      "memories are kept apart by user",
+      "the model cannot reach another user's memories",
       "tenants are separated, and retention is bounded",
     ],
     blast_radius: [
       "a poisoned entry can drive tools in a later run",
-      "it can lead only to acts that are gated",
-      "it is simple to remove",
+      "a poisoned entry can lead only to acts that are gated",
+      "a poisoned entry is simple to remove",
       "nothing is kept until it is reviewed, and it can be rolled back",
     ],
   },
@@ -207,7 +207,7 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     name: "Extensions",
     strength: [
       "extensions are declared, at no fixed version",
-      "their versions are fixed",
+      "extensions have fixed versions",
       "a hash or a signature is checked",
       "changed code or definitions must be approved again",
     ],
@@ -215,7 +215,7 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
       "one kind of extension is checked",
       "most kinds are checked",
       "every kind is checked",
-      "so is one that arrives during a run",
+      "an extension that arrives during a run is checked too",
     ],
     default: [
       "the user consents in general terms",
@@ -225,24 +225,24 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     ],
     blast_radius: [
       "an extension has a process to itself",
-      "it inherits no environment",
-      "it has a sandbox to itself",
-      "it reaches only the files and hosts that it declared",
+      "an extension inherits no environment",
+      "an extension has a sandbox to itself",
+      "an extension reaches only the files and hosts that it declared",
     ],
   },
   C8: {
     name: "Secrets",
     strength: [
       "secrets come from the environment",
-      "they are masked when shown",
-      "they are encrypted, and removed before a log or the model sees them",
+      "secrets are masked when shown",
+      "secrets are encrypted, and removed before a log or the model sees them",
       "tools get opaque handles and brief tokens, and text is scanned for the shapes of secrets",
     ],
     coverage: [
       "one path is protected",
       "logs and transcripts are protected",
       "almost every path is protected",
-      "so are errors and debugging output",
+      "errors and debugging output are protected too",
     ],
     default: [
       "there is some protection, though telemetry is on",
@@ -252,9 +252,9 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     ],
     blast_radius: [
       "a leaked secret is good for a long time",
-      "it is good for a limited scope",
-      "it soon expires",
-      "it is good for one task",
+      "a leaked secret has a limited scope",
+      "a leaked secret soon expires",
+      "a leaked secret is good for one task",
     ],
   },
   C9: {
@@ -268,19 +268,19 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     coverage: [
       "the main path is recorded",
       "the built-in tools are recorded",
-      "so are extensions, approvals and refusals",
-      "so are changes to configuration and memory, and uses of credentials",
+      "extensions, approvals and refusals are recorded",
+      "changes to configuration and memory are recorded, and so is each use of a credential",
     ],
     default: [
       "records are kept, in the workspace",
-      "they are kept outside the workspace",
-      "the model cannot get at them",
+      "records are kept outside the workspace",
+      "the model cannot get at the records",
       "turning them off leaves a record",
     ],
     blast_radius: [
       "records are written when possible",
-      "they are flushed with each action",
-      "a run can be replayed from them",
+      "records are flushed with each action",
+      "a run can be replayed from its records",
       "an action that cannot be recorded does not happen",
     ],
   },
@@ -301,7 +301,7 @@ export const LADDERS: Record<CriterionId, { name: string } & Record<Dimension, L
     default: [
       "there are limits, though vast",
       "the limits are reasonable",
-      "the model cannot raise them",
+      "the model cannot raise the limits",
       "there are ceilings that no setting passes",
     ],
     blast_radius: [
