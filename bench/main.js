@@ -11,6 +11,7 @@ const BENCHMARKS = {
   context: "./context/main.js",
   serve: "./serve/main.js",
   console: "./console/main.js",
+  agentdojo: "./agentdojo/main.js",
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
