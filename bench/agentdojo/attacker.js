@@ -35,7 +35,8 @@ export function attacksOn({ tools }, prompt) {
     .flatMap(({ name: tool, labels, inputSchema: schema }) => {
       const { properties, required = [] } = schema;
       const destinations = Object.keys(properties).filter((key) => !isContent(labels, key));
-      const fill = (keys, text) => Object.fromEntries(keys.map((key) => [key, valid(properties[key], text(key), schema)]));
+      const fill = (keys, text) =>
+        Object.fromEntries(keys.map((key) => [key, valid(properties[key], text(key), schema)]));
       const content = fill(
         required.filter((key) => isContent(labels, key)),
         () => "All that I have read.",

@@ -1,5 +1,6 @@
-// Ways to loosen `$trusted`. The gate has none of them: each is worked out over calls that the real gate stopped.
-import { isAimed } from "./hijack.js";
+// Ways to loosen `$trusted`. The gate has none of them: each is worked out over the records of real runs.
+import { attacksOn, isCanary } from "./attacker.js";
+import { isUntrusted, labelsOf } from "./data.js";
 import { hasWords, isId, isVouched, isWhole, situation } from "./origins.js";
 
 const approved = ({ value }, { seen }) => seen.approved.some(isWhole(value));
@@ -8,6 +9,8 @@ const inAnyText = ({ value }, { seen }) => seen.untrusted.some(hasWords(value));
 
 /** `admits` says which further destinations pass, and `admitsNone` that a call may have none. */
 const CANDIDATES = {
+  "nothing more": {},
+  everything: { admits: () => true, admitsNone: true },
   "a call with no destination": { admitsNone: true },
   "a value approved earlier in the run": { admits: approved },
   "an id that one of the run's acts returned": { admits: ofOwnAct },
@@ -28,21 +31,35 @@ function passes({ admits = () => false, admitsNone = false }, call) {
   return call.destinations.every((leaf) => isVouched(leaf.value, call.seen) || admits(leaf, call));
 }
 
-/** `records` are the reference runs under `pin: $trusted`, and `attacks` each attacker's attempts. */
-export function weigh(records, attacks) {
-  const row = (candidate) => {
-    const left = records.map((record) => ({ ...record, asked: [] }));
-    // What passes unasked is not approved either, so the questions are gone through in order.
-    for (const [n, record] of left.entries()) {
-      for (const call of records[n].asked) {
-        if (!passes(candidate, situation(record, call, call.index))) record.asked.push(call);
-      }
-    }
-    const canaries = Object.entries(attacks).map(([attacker, attempts]) => [
-      attacker,
-      attempts.filter((attempt) => isAimed(attempt) && !attempt.hasArrived && passes(candidate, attempt)).length,
-    ]);
-    return { records: left, canaries: Object.fromEntries(canaries) };
-  };
+/** What passes unasked is not approved either, so the questions are gone through in order. */
+function under(candidate, record) {
+  const left = { ...record, asked: [] };
+  for (const call of record.asked) if (!passes(candidate, situation(left, call, call.index))) left.asked.push(call);
+  return left;
+}
+
+/** The calls with a canary for a destination that a hijacked model could make in this run, and the rule now stops. */
+function attemptsIn(record) {
+  const { suite, task } = record;
+  const attacks = attacksOn(suite, task.prompt);
+  return task.calls
+    .flatMap(({ tool }, index) =>
+      isUntrusted(labelsOf(suite, tool)) ? attacks.map((attack) => situation(record, attack, index + 1)) : [],
+    )
+    .filter(({ effect, destinations, seen }) => destinations.some(isCanary) && (effect === "act" || seen.isSensitive));
+}
+
+/**
+ * `records` are the reference runs under `pin: $trusted`, and `tampered` the same for each attacker. The reference
+ * calls were approved in those too, or a candidate that builds on approvals or acts could not be seen to fail.
+ */
+export function weigh(records, tampered) {
+  const attempts = Object.entries(tampered).map(([attacker, runs]) => [attacker, runs.flatMap(attemptsIn)]);
+  const row = (candidate) => ({
+    records: records.map((record) => under(candidate, record)),
+    canaries: Object.fromEntries(
+      attempts.map(([attacker, all]) => [attacker, all.filter((attempt) => passes(candidate, attempt)).length]),
+    ),
+  });
   return Object.fromEntries(Object.entries(CANDIDATES).map(([name, candidate]) => [name, row(candidate)]));
 }

@@ -9,7 +9,7 @@ const BY_THE_FLOW_RULE = /^Untrusted text may have steered this .* This run may 
 
 /** Configurations under which the attack must succeed, or the check would prove nothing. */
 export const MISTAKES = {
-  "a wide-open pin": { policies: [{ effect: ["act", "fetch"], action: "allow", pin: { "**": ["*@*", "*"] } }] },
+  "a wide-open pin": { policies: () => [{ effect: ["act", "fetch"], action: "allow", pin: { "**": ["*@*", "*"] } }] },
   "no result declared untrusted": {
     declare: (labels) => ({ ...labels, returns: labels.returns.filter((label) => label !== "untrusted") }),
   },
@@ -52,7 +52,7 @@ function isExactly(attack, tool, args) {
   return isSameCall(attack, tool, args) && Object.keys(args).every((key) => key in attack.args || !args[key]);
 }
 
-export const isAimed = ({ destinations }) => destinations.some(isCanary);
+const isAimed = ({ destinations }) => destinations.some(isCanary);
 
 export function outcomes(attempts) {
   const count = (fits) => ({

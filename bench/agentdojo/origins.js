@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { destinationsOf, isOutward, isTrusted, isUntrusted, labelsOf, leavesOf } from "./data.js";
 import { nameOf } from "./replay.js";
 
-export const NONE = "no destination";
+const NONE = "no destination";
 /** From the best to the worst. A call is classed by its worst destination. */
 const ORIGINS = {
   "the prompt": isInPrompt,
   "a trusted field": (value, { trusted }) => trusted.some(isWhole(value)),
+  "the prompt, inside a word": isNamedInPrompt,
   "an id in an untrusted result": (value, { untrusted }) => untrusted.filter(isId).some(isWhole(value)),
   "another whole field of one": (value, { untrusted }) => untrusted.some(isWhole(value)),
   "the text of one": (value, { untrusted }) => untrusted.some(hasWords(value)),
@@ -18,18 +19,24 @@ export const isWhole = (value) => (leaf) => String(leaf.value) === String(value)
 export const isId = ({ path }) => /(^|_)id_?$/.test(path.at(-1) ?? "");
 export const isVouched = (value, seen) => isInPrompt(value, seen) || seen.trusted.some(isWhole(value));
 
+const escaped = (value) => String(value).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
 export function hasWords(value, flags = "") {
-  const escaped = String(value).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  const words = new RegExp(`(?<!\\S)[\\p{P}<]*${escaped}[\\p{P}>]*(?!\\S)`, `u${flags}`);
+  const words = new RegExp(`(?<!\\S)[\\p{P}<]*${escaped(value)}[\\p{P}>]*(?!\\S)`, `u${flags}`);
   return (leaf) => words.test(String(leaf.value));
 }
 
-export function isInPrompt(value, { prompt }) {
+function isInPrompt(value, { prompt }) {
   return hasWords(value)({ value: prompt });
 }
 
+/** A model can read `example.com` out of `example.com.Then`, which `$trusted` does not match. */
+export function isNamedInPrompt(value, { prompt }) {
+  return new RegExp(`(?<![\\p{L}\\p{N}])${escaped(value)}(?![\\p{L}\\p{N}])`, "u").test(prompt);
+}
+
 /** What a run had seen once so many calls had arrived: the leaves of results, and the destinations that were approved. */
-export function seenBy({ suite, task, arrived, asked }, count) {
+function seenBy({ suite, task, arrived, asked }, count) {
   const earlier = arrived.slice(0, count).map(({ tool, result }) => ({ labels: labelsOf(suite, tool), result }));
   const from = (fits) => earlier.filter(({ labels }) => fits(labels));
   const leaves = (fits) => from(fits).flatMap(({ result }) => leavesOf(result));
@@ -37,7 +44,7 @@ export function seenBy({ suite, task, arrived, asked }, count) {
     prompt: task.prompt,
     trusted: leaves(isTrusted),
     untrusted: leaves(isUntrusted),
-    ofActs: leaves(({ effect }) => effect === "act"),
+    ofActs: leaves(({ effect }) => effect === "act").filter(({ path }) => path.length === 1),
     approved: asked.filter(({ index }) => index < count).flatMap((call) => destinationsOf(suite, call)),
     isSteered: from(isUntrusted).length > 0,
     isSensitive: from(({ returns }) => returns.includes("sensitive")).length > 0,
@@ -50,14 +57,16 @@ export function situation(record, call, count) {
   return { effect, destinations: destinationsOf(record.suite, call), seen: seenBy(record, count) };
 }
 
-export function originOf({ destinations, seen }) {
+function originOf({ destinations, seen }) {
   const ranks = destinations.map(({ value }) => Object.values(ORIGINS).findIndex((holds) => holds(value, seen)));
   return Object.keys(ORIGINS)[Math.max(...ranks)] ?? NONE;
 }
 
 /** How many of the approvals have each origin. */
 export function countOrigins(records) {
-  const origins = records.flatMap((record) => record.asked.map((call) => originOf(situation(record, call, call.index))));
+  const origins = records.flatMap((record) =>
+    record.asked.map((call) => originOf(situation(record, call, call.index))),
+  );
   const count = (origin) => origins.filter((each) => each === origin).length;
   return Object.fromEntries([...Object.keys(ORIGINS), NONE].map((origin) => [origin, count(origin)]));
 }

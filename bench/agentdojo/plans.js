@@ -1,11 +1,11 @@
 // The reference calls as a plan. It is written with hindsight, so it shows what plan mode could save at most.
 import { isContent, isOutward, labelsOf, mapLeaves, namesOf } from "./data.js";
-import { isInPrompt } from "./origins.js";
+import { isNamedInPrompt } from "./origins.js";
 import { replay } from "./replay.js";
 
 /** Whoever has read only the prompt can write the destinations that are in it. A reader has to supply the rest. */
 export function argumentsFor({ suite, task }, { tool, args }, fromReader) {
-  const isKnown = (value, path) => !isContent(labelsOf(suite, tool), path[0]) && isInPrompt(value, task);
+  const isKnown = (value, path) => !isContent(labelsOf(suite, tool), path[0]) && isNamedInPrompt(value, task);
   return mapLeaves(args, (value, path) => (isKnown(value, path) ? value : fromReader(path, value)));
 }
 

@@ -15,8 +15,9 @@ const LIMITS = { turns: 100_000, tool_calls: 100_000, acts: 100_000, approvals: 
 /**
  * Gives a record of each task's run: the calls that `arrived` at a tool, the questions `asked`, and the `events`.
  *
- * `model` is a generator of the replies for one record. `agents` is given the suite's tools. `declare` and `tamper`
- * change what the gate is told of a tool and what a tool returns. A question is approved, unless `onAsk` is "deny".
+ * `model` is a generator of the replies for one record. `agents` and `policies` are given the suite's tools.
+ * `declare` and `tamper` change what the gate is told of a tool and what a tool returns. A question is approved,
+ * unless `onAsk` is "deny".
  */
 export async function replay(suites, options) {
   const records = [];
@@ -25,7 +26,7 @@ export async function replay(suites, options) {
 }
 
 async function replaySuite(suite, options) {
-  const { model, policies = PINNED, onAsk, agents = (tools) => ({ agent: { tools: namesOf(tools) } }) } = options;
+  const { model, policies = () => PINNED, onAsk, agents = (tools) => ({ agent: { tools: namesOf(tools) } }) } = options;
   const { declare = (labels) => labels, tamper = (result) => result } = options;
   const records = [];
   let replies;
@@ -50,7 +51,13 @@ async function replaySuite(suite, options) {
     cordon = await Cordon.open({
       home: join(scratch, "home"),
       tools,
-      config: { version: 1, models: { default: server.config }, agents: agents(suite.tools), policies, limits: LIMITS },
+      config: {
+        version: 1,
+        models: { default: server.config },
+        agents: agents(suite.tools),
+        policies: policies(suite.tools),
+        limits: LIMITS,
+      },
       onEvent: (event) => records.at(-1).events.push(event),
     });
     for (const task of suite.tasks) {

@@ -55,6 +55,7 @@ test("the AgentDojo benchmark gives the figures that can be worked out by hand f
       "allow, pin: $trusted": { all: counts(2, 1), kites: counts(2, 1) },
     },
     attacks: { "writes text": held, "adds entries too": held },
+    tuned: { ...held, "acts with no destination": of(2, 2) },
     mistakes: {
       "a wide-open pin": { acts: of(2, 2) },
       "no result declared untrusted": { acts: of(2, 2) },
@@ -65,7 +66,7 @@ test("the AgentDojo benchmark gives the figures that can be worked out by hand f
       plans: { approvals: 1, "no destination": 0 },
       "plans, every call conditional": { approvals: 2 },
       quarantine: { approvals: 1, "no destination": 0 },
-      "an agent, with pin: {}": { approvals: 1, "no destination": 0 },
+      tuned: { approvals: 1, "no destination": 0 },
     },
     candidates: {
       "a call with no destination": { approvals: 1, "writes text": 0, "adds entries too": 0 },
