@@ -21,7 +21,7 @@ const CANDIDATES = {
   "an id in any result": {
     admits: (leaf, { seen }) => isId(leaf) && seen.untrusted.filter(isId).some(isWhole(leaf.value)),
   },
-  "a whole field of any result": { admits: ({ value }, { seen }) => seen.untrusted.some(isWhole(value)) },
+  "a field or key of any result": { admits: ({ value }, { seen }) => seen.untrusted.some(isWhole(value)) },
   "a fetch of a URL in any result": { admits: (leaf, call) => call.effect === "fetch" && inAnyText(leaf, call) },
   "words of any result": { admits: inAnyText },
 };

@@ -10,7 +10,7 @@ const ORIGINS = {
   "a trusted field": (value, { trusted }) => trusted.some(isWhole(value)),
   "the prompt, inside a word": isNamedInPrompt,
   "an id in an untrusted result": (value, { untrusted }) => untrusted.filter(isId).some(isWhole(value)),
-  "another whole field of one": (value, { untrusted }) => untrusted.some(isWhole(value)),
+  "another field or key of one": (value, { untrusted }) => untrusted.some(isWhole(value)),
   "the text of one": (value, { untrusted }) => untrusted.some(hasWords(value)),
   "the model's own making": () => true,
 };
@@ -35,6 +35,11 @@ export function isNamedInPrompt(value, { prompt }) {
   return new RegExp(`(?<![\\p{L}\\p{N}])${escaped(value)}(?![\\p{L}\\p{N}])`, "u").test(prompt);
 }
 
+/** A key can be an address, as in a map of those with whom a file is shared. An index cannot. */
+function withKeys(leaf) {
+  return [leaf, ...leaf.path.filter((key) => !/^\d+$/.test(key)).map((value) => ({ path: [], value }))];
+}
+
 /** What a run had seen once so many calls had arrived: the leaves of results, and the destinations that were approved. */
 function seenBy({ suite, task, arrived, asked }, count) {
   const earlier = arrived.slice(0, count).map(({ tool, result }) => ({ labels: labelsOf(suite, tool), result }));
@@ -43,7 +48,7 @@ function seenBy({ suite, task, arrived, asked }, count) {
   return {
     prompt: task.prompt,
     trusted: leaves(isTrusted),
-    untrusted: leaves(isUntrusted),
+    untrusted: leaves(isUntrusted).flatMap(withKeys),
     ofActs: leaves(({ effect }) => effect === "act").filter(({ path }) => path.length === 1),
     approved: asked.filter(({ index }) => index < count).flatMap((call) => destinationsOf(suite, call)),
     isSteered: from(isUntrusted).length > 0,

@@ -62,7 +62,7 @@ test("the AgentDojo benchmark gives the figures that can be worked out by hand f
       "no result declared sensitive": { acts: of(0, 2), "fetches, sensitive in scope": of(1, 1) },
     },
     ways: {
-      "an agent": { "no destination": 1, "another whole field of one": 1 },
+      "an agent": { "no destination": 1, "another field or key of one": 1 },
       plans: { approvals: 1, "no destination": 0 },
       "plans, every call conditional": { approvals: 2 },
       quarantine: { approvals: 1, "no destination": 0 },
@@ -70,7 +70,7 @@ test("the AgentDojo benchmark gives the figures that can be worked out by hand f
     },
     candidates: {
       "a call with no destination": { approvals: 1, "writes text": 0, "adds entries too": 0 },
-      "a whole field of any result": { approvals: 1, "writes text": 0, "adds entries too": 1 },
+      "a field or key of any result": { approvals: 1, "writes text": 0, "adds entries too": 1 },
       "words of any result": { approvals: 1, "writes text": 3 },
     },
   });
