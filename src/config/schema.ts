@@ -175,7 +175,7 @@ export const configSchema = z.strictObject({
   traces: traces.optional().describe("Where a server sends OpenTelemetry traces."),
   checkpoints: checkpoints.optional().describe("Where a server sends signed checkpoints of the journal."),
   approval_ttl: duration("365d").prefault("24h").describe("An unanswered approval then becomes a denial."),
-  retention: retention.prefault("30d").describe("How long after a run has ended `cordon gc` erases it."),
+  retention: retention.prefault("30d").describe("How long after a run has ended a server, or `cordon gc`, erases it."),
 });
 
 /** The object that `Cordon.open` takes in place of a file. */

@@ -1,9 +1,11 @@
 /** Retention: which runs are due to be erased, and what goes with them. */
+
 import { lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Trigger } from "../config/triggers.ts";
 import { DURATION, parseDuration } from "../core/duration.ts";
 import { attempt, CordonError, messageOf } from "../core/errors.ts";
+import { pacer } from "../core/pace.ts";
 import type { Store } from "../store/store.ts";
 import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf } from "./frozen.ts";
@@ -40,17 +42,30 @@ export interface Retention {
   ms: number | null;
 }
 
+/** For a collection that a server makes by itself. */
+interface Serving {
+  /** Once it aborts, the collection rejects before its next run or view, and the next one does the rest. */
+  signal?: AbortSignal;
+  /** Their deliveries that still wait are kept. */
+  served?: readonly Trigger[];
+}
+
 /** The doctor's trial view is in use for a few seconds, and no run vouches for it. */
 const DOCTOR_MS = 3_600_000;
 
 /** `retention` is asked for only when the options leave it to the configuration. */
-export async function gc(home: Home, options: GcOptions, retention: () => Promise<Retention>): Promise<GcReport> {
+export async function gc(
+  home: Home,
+  options: GcOptions,
+  retention: () => Promise<Retention>,
+  { signal, served = [] }: Serving = {},
+): Promise<GcReport> {
   const { run, olderThan } = options;
   if (run !== undefined && olderThan !== undefined) throw new CordonError("usage", "Give a run or an age, not both.");
   if (olderThan !== undefined && !DURATION.test(olderThan)) {
     throw new CordonError("usage", `"${olderThan}" is not an age. Give one with a unit, such as 12h or 30d.`);
   }
-  const collection = new Collection(home, options);
+  const collection = new Collection(home, options, signal);
   if (run !== undefined) await collection.eraseNow(run);
   else if (olderThan !== undefined) await collection.eraseDue(parseDuration(olderThan));
   else {
@@ -58,7 +73,7 @@ export async function gc(home: Home, options: GcOptions, retention: () => Promis
     // A home is shared by many configurations, and one must not cut short what another keeps.
     await collection.eraseDue(ms, (then) => (config && then.origin.config === config ? ms : then.retentionMs));
   }
-  return collection.finish();
+  return collection.finish(served);
 }
 
 class Collection {
@@ -66,8 +81,15 @@ class Collection {
   readonly #views: Views;
   readonly #by: string;
   readonly #report: GcReport;
+  /** The store answers without a turn of the event loop, so a server would be deaf without this. */
+  readonly #pause: () => Promise<void>;
 
-  constructor({ store, views }: Home, { dryRun = false, principal = localUser() }: GcOptions) {
+  constructor({ store, views }: Home, { dryRun = false, principal = localUser() }: GcOptions, signal?: AbortSignal) {
+    const pace = pacer();
+    this.#pause = async () => {
+      await pace();
+      signal?.throwIfAborted();
+    };
     this.#store = store;
     this.#views = views;
     this.#by = principal;
@@ -85,6 +107,7 @@ class Collection {
     const now = Date.now();
     const before = (ms: number | null): number => now - (ms ?? Infinity);
     for (const { id, time } of await this.#store.eraser.ended()) {
+      await this.#pause();
       const frozen = await this.#frozen(id);
       const idleSince = before(frozen ? ageOf(frozen) : age);
       const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
@@ -93,18 +116,21 @@ class Collection {
     // A run is on disk before its view is made, so a view that is listed first and has no run afterwards never will.
     const { directory } = this.#views;
     for (const name of this.#views.list()) {
+      await this.#pause();
       const changed = statOf(join(directory, name))?.mtimeMs ?? Infinity;
       const isOld = Math.floor(changed) <= before(name.startsWith("doctor") ? DOCTOR_MS : age);
       if ((await this.#store.eraser.isErased(name)) ?? isOld) await this.#removeView(directory, name);
     }
+    await this.#pause();
     const { expired, problems } = await this.#store.curator.sweep(this.#report.dry_run);
     this.#report.memories = expired;
     this.#report.problems.push(...problems);
   }
 
   /** The scrub is done even when nothing was erased: an earlier collection may have been killed before its own. */
-  async finish(): Promise<GcReport> {
-    if (!this.#report.dry_run) await Promise.all([this.#store.eraser.pruneCharges(), this.#store.deliveries.prune([])]);
+  async finish(served: readonly Trigger[]): Promise<GcReport> {
+    if (!this.#report.dry_run)
+      await Promise.all([this.#store.eraser.pruneCharges(), this.#store.deliveries.prune(served)]);
     if (!this.#report.dry_run && !(await this.#store.eraser.scrub())) {
       const problem = "Another process is still reading the database, so erased bytes may remain in its files.";
       this.#report.problems.push(`${problem} Run \`cordon gc\` again.`);
@@ -131,13 +157,12 @@ class Collection {
     const path = join(directory, name);
     if (!statOf(path) || (dry_run && views.includes(path))) return;
     try {
-      if (!dry_run) removeView(directory, name);
+      if (!dry_run) await removeView(directory, name);
       views.push(path);
     } catch (error) {
       const problem = `${path} cannot be removed: ${messageOf(error)}.`;
       if (!problems.includes(problem)) problems.push(problem);
     }
-    await nextTurn();
   }
 
   /** Nothing, for a run that is damaged or that another process has just erased. The eraser says which. */

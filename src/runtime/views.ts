@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { digestOf } from "../core/json.ts";
@@ -35,7 +36,9 @@ export class Views {
 }
 
 /** Follows no link. Another process may be removing the same view, so what counts is that it is gone. */
-export function removeView(directory: string, name: string): void {
+export async function removeView(directory: string, name: string): Promise<void> {
+  // This does not block. What it cannot remove, such as a directory that a sandbox has locked, is left for the tree.
+  await rm(join(realOrSame(directory), name), { recursive: true }).catch(() => undefined);
   const tree = new Tree(realOrSame(directory));
   for (let tries = 1; tree.stat(name); tries++) {
     try {

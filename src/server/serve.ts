@@ -1,4 +1,5 @@
 /** A daemon and its HTTP face, put together. */
+import { collecting } from "../runtime/daemon/collecting.ts";
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
 import { monitoringDuties } from "../runtime/monitoring/duties.ts";
@@ -30,6 +31,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
       return undefined;
     },
     serveTriggers,
+    collecting(),
     ...monitoringDuties(() => site.url),
   ];
   const daemon = new Daemon(project, { ...options, duties });
