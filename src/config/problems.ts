@@ -31,6 +31,10 @@ export function referenceProblems({ models, agents, workflows, policies }: Confi
         return name.includes("*") || callers.includes(name) ? [] : [{ path: ["policies", i, "caller", j], message }];
       }),
     ),
+    ...policies.flatMap(({ action, until }, i): Problem[] => {
+      const message = `only a policy that allows can expire, and this has \`action: ${action}\`. Remove \`until\`.`;
+      return until && action !== "allow" ? [{ path: ["policies", i, "until"], part: "key", message }] : [];
+    }),
     ...policies.flatMap(({ action, approvers, approvals = 1 }, i): Problem[] => {
       const path = ["policies", i, approvals > 1 ? "approvals" : "approvers"];
       if (["deny", "shadow"].includes(action) && (approvers || approvals > 1)) {

@@ -101,6 +101,10 @@ const policy = z.strictObject({
     .optional()
     .describe("Where a steered call may go without asking."),
   quota: quota.optional().describe("How much this policy allows. Beyond that, a call asks."),
+  until: z.iso
+    .datetime({ offset: true, error: "must be a time with its offset, such as 2027-01-31T18:00:00+01:00." })
+    .optional()
+    .describe("When this policy stops allowing. From then on, its calls ask."),
   approvers: patterns
     .refine((all) => all.length > 0, "must name someone.")
     .optional()

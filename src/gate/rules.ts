@@ -43,3 +43,7 @@ export function compileRules(policies: readonly Policy[]): Promise<Rule[]> {
 export function conditionOf(when: string): string {
   return when.replace(/^\s*\$\{\{(.*)\}\}\s*$/s, "$1");
 }
+
+export function hasExpired({ until }: Pick<Policy, "until">, now: number): boolean {
+  return until !== undefined && now >= Date.parse(until);
+}

@@ -19,7 +19,7 @@ import { trustedInputs } from "./provenance.ts";
 import { chargesOf } from "./quota.ts";
 import type { Classification, CompositeTool } from "./tool.ts";
 import { held, refused } from "./tool-result.ts";
-import { decide, type RunFacts, stricterVerdict, type Verdict } from "./verdict.ts";
+import { decide, hasLapsed, type RunFacts, stricterVerdict, type Verdict } from "./verdict.ts";
 
 /** How a refusal begins when the arguments do not match the tool's schema. */
 export const INVALID = "Invalid arguments";
@@ -155,7 +155,9 @@ export class ToolCall {
     if (!approved) return refused(this.#at, reason);
 
     const warrant = { allowed: reason, policy, approvers };
-    const send = (): Promise<ToolResult | undefined> => this.#dispatch.send(tool, warrant, verdict.claims);
+    // A policy can expire while the call waits for its turn.
+    const send = async (): Promise<ToolResult | undefined> =>
+      !mustAsk && hasLapsed(verdict, Date.now()) ? undefined : this.#dispatch.send(tool, warrant, verdict.claims);
     if (tool.timeoutMs === undefined) return send();
     return inTurn(() => slots.use(async () => (await this.#dispatch.prepare(tool)) ?? send()));
   }
@@ -199,6 +201,7 @@ export class ToolCall {
       inputs: started.inputs,
       trustedInputs: trustedInputs(started),
       isTrusted: (value) => provenance.isTrusted(value),
+      now: Date.now(),
     };
     const verdict = decide({ ...this.#call, declaration: now }, rules.now, run);
     if (rules.atStart === rules.now && then === now) return verdict;

@@ -1,4 +1,4 @@
-/** The decision on a tool call: a pure function of the call, the operator's rules and what the run may trust. */
+/** The decision on a tool call: a pure function of the call, the operator's rules, the time and what the run may trust. */
 import { messageOf } from "../core/errors.ts";
 import { showPath } from "../core/fields.ts";
 import type { JsonObject, Scalar } from "../core/json.ts";
@@ -9,7 +9,7 @@ import { canDoHarm, isSteered, type LabelledCall, labelsOf } from "./call.ts";
 import { mayMatch, surelyMatches } from "./command-line.ts";
 import { type Loose, looseDestination } from "./pin.ts";
 import type { Claim } from "./quota.ts";
-import type { Rule } from "./rules.ts";
+import { hasExpired, type Rule } from "./rules.ts";
 
 /** From the most permissive to the least. A shadowed call never runs, so it outranks one that may. */
 const ACTIONS = ["allow", "ask", "shadow", "deny"] as const;
@@ -32,6 +32,8 @@ export interface RunFacts {
   /** The inputs that the principal wrote. */
   trustedInputs: JsonObject;
   isTrusted(value: Scalar): boolean;
+  /** In milliseconds since the epoch. */
+  now: number;
 }
 
 export function decide(call: LabelledCall, rules: readonly Rule[], run: RunFacts): Verdict {
@@ -49,12 +51,20 @@ export function stricterVerdict(a: Verdict, b: Verdict): Verdict {
   return { ...stricter, otherRules: [other.rule, ...(a.otherRules ?? []), ...(b.otherRules ?? [])] };
 }
 
+/** Whether time has overtaken a verdict that allowed. */
+export function hasLapsed({ rule, otherRules = [] }: Verdict, now: number): boolean {
+  return [rule, ...otherRules].some((matched) => matched && hasExpired(matched, now));
+}
+
 const SAYS = { allow: "allows this", ask: "asks about this", shadow: "holds this back", deny: "denies this" };
 
 function applyPolicies(call: LabelledCall, rules: readonly Rule[], run: RunFacts): Verdict {
   for (const rule of rules) {
     try {
       if (!matches(rule, call, run)) continue;
+      // It still matches, or a later and wider policy would allow what this one no longer does.
+      if (hasExpired(rule, run.now))
+        return { action: "ask", rule, reason: `Policy "${rule.name}" expired at ${rule.until}.` };
       return { action: rule.action, rule, reason: `Policy "${rule.name}" ${SAYS[rule.action]} call.` };
     } catch (error) {
       return {

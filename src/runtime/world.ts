@@ -39,6 +39,7 @@ export async function worldOf(project: Project): Promise<GovernedWorld> {
     isUnlocked: (tool) => unlocked.length > 0 && toolbox.serversFor([tool]).some((server) => !server.locked),
     policies: config.policies,
     rules,
+    now: Date.now(),
     depth: config.limits.depth,
     apply: fsApply(view),
     where: loaded.document.where,

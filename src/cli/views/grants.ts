@@ -11,8 +11,10 @@ import { showDuration } from "../../core/duration.ts";
 import { messageOf } from "../../core/errors.ts";
 import { shorten, visible } from "../../core/printable.ts";
 import { matchAny } from "../../core/wildcard.ts";
+import { hasExpired } from "../../gate/rules.ts";
 import type { Project } from "../../runtime/project.ts";
 import { namesIn } from "../../runtime/roster.ts";
+import type { PinnedCoder } from "../../tools/coder/pinned.ts";
 import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
@@ -175,7 +177,7 @@ function showModel({ provider, model, script, url }: ModelConfig): string {
   return `${provider}/${model ?? script}${url ? ` at ${url}` : ""}`;
 }
 
-function showPolicy({ action, tool, effect, caller, principal, command, when, pin, quota }: Policy): string {
+function showPolicy({ action, tool, effect, caller, principal, command, when, pin, quota, until }: Policy): string {
   const parts = [
     `${action} ${tool?.join(", ") ?? "every tool"}`,
     effect && `that is ${effect.join(" or ")}`,
@@ -185,6 +187,7 @@ function showPolicy({ action, tool, effect, caller, principal, command, when, pi
     when && `when ${when}`,
     pin && `pinned to ${JSON.stringify(pin)}`,
     quota && `up to ${quota.map(showShared).join(" and ")}`,
+    until && `until ${until}${hasExpired({ until }, Date.now()) ? " (expired: it asks)" : ""}`,
   ];
   return parts.filter(Boolean).join(" ");
 }

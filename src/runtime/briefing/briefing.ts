@@ -87,7 +87,7 @@ async function sparedBy(requested: ToolRequested, wait: Waiting, history: Histor
     isAlwaysSteered: steered,
   };
   const isTrusted: typeof provenance.isTrusted = (value) => provenance.isTrusted(value);
-  const facts = { ...started, trustedInputs: trustedInputs(started), isTrusted };
+  const facts = { ...started, trustedInputs: trustedInputs(started), isTrusted, now: Date.now() };
   const allows = async (...first: Policy[]): Promise<boolean> =>
     decide(call, await compileRules([...first, ...frozenOf(started).policies]), facts).action === "allow";
   // Then it was a quota or a retry that asked.

@@ -82,9 +82,10 @@ function verdictOf(outcomes: readonly Outcome[]): Call["verdict"] {
   return actions.has("shadow") ? "shadowed" : "denied";
 }
 
-/** A quota and a retry ask whoever steered the call, or if nobody did. */
+/** A quota, a retry and an expiry to come ask whoever steered the call, or if nobody did. */
 function steeringOf(outcomes: readonly Outcome[]): Call["steering"] {
-  if (outcomes.some(({ action, code }) => action === "ask" && code !== "quota" && code !== "retry")) return "open";
+  if (outcomes.some(({ action, code }) => action === "ask" && !["quota", "retry", "until"].includes(code)))
+    return "open";
   return outcomes.some(({ code }) => code === "pinned") ? "pinned" : "blocked";
 }
 

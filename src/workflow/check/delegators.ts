@@ -14,7 +14,7 @@ export interface Say {
   delegator: string;
   action: Verdict["action"];
   page?: Page;
-  /** Where it is its pin that asks. */
+  /** Where it is its pin or its expiry that asks. */
   why?: Reason;
 }
 
@@ -23,8 +23,8 @@ const EVERY_LABEL = labelled(LABELS, { at: "", what: "" });
 /** A plain `allow` gives a child nothing and takes nothing from it. A `when` denies if it cannot be evaluated. */
 export function canBind(delegator: string, pages: readonly Page[]): boolean {
   return pages.some(
-    ({ rule: { caller, action, quota, when, pin } }) =>
-      caller && (action !== "allow" || quota || when || pin) && matchAny(caller, delegator),
+    ({ rule: { caller, action, quota, until, when, pin } }) =>
+      caller && (action !== "allow" || quota || until || when || pin) && matchAny(caller, delegator),
   );
 }
 
@@ -32,12 +32,13 @@ export function canBind(delegator: string, pages: readonly Page[]): boolean {
 export function saysAbove(site: Site, call: LabelledCall, tour: Tour): Say[][] {
   const others = [...new Set(site.delegators)].filter((name) => name !== site.caller && canBind(name, tour.pages));
   return others.map((delegator) =>
-    candidatesFor(site, { ...call, caller: delegator }, tour).map(({ page, verdict }) =>
-      page?.rule.caller
-        ? // Its pin is seen to later, and without one the flow rule is not applied for a delegator.
-          { delegator, page, action: verdict.action === "deny" ? "deny" : page.rule.action }
-        : { delegator, action: "allow" },
-    ),
+    candidatesFor(site, { ...call, caller: delegator }, tour).map(({ page, verdict }): Say => {
+      if (!page?.rule.caller) return { delegator, action: "allow" };
+      if (verdict.action === "deny") return { delegator, page, action: "deny" };
+      if (page.isExpired) return { delegator, page, action: "ask", why: { code: "expired", message: verdict.reason } };
+      // Its pin is seen to later, and without one the flow rule is not applied for a delegator.
+      return { delegator, page, action: page.rule.action };
+    }),
   );
 }
 

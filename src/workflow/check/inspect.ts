@@ -7,7 +7,7 @@ import { type Bench, type Judgement, judge } from "./judge.ts";
 import { outline } from "./outline.ts";
 import type { Entry, Report, ReportedProblem, RuleOfTwo } from "./report.ts";
 import { isOwnInput } from "./request.ts";
-import { readRulebook } from "./rulebook.ts";
+import { type Page, readRulebook } from "./rulebook.ts";
 import { ANY, mapShape, TEXT } from "./shape.ts";
 import { atWorst } from "./site.ts";
 import { Allowance, TooMuch, type Tour } from "./stance.ts";
@@ -65,7 +65,15 @@ export async function inspect(
     entries.push({ name, kind, request, where, complete: !gap, approval_free: !gap && !mayAsk, ...found });
   }
   const strict = entries.every(({ complete, calls }) => complete && calls.every(({ steering }) => steering !== "open"));
-  return { ok: true, strict, problems: [...findings(), ...gaps], untrusted: [...untrusted], entries, nodes };
+  const problems = [...findings(), ...expiries(pages, world), ...gaps];
+  return { ok: true, strict, problems, untrusted: [...untrusted], entries, nodes };
+}
+
+function expiries(pages: readonly Page[], { where }: CastWorld): ReportedProblem[] {
+  return pages.flatMap(({ rule, isExpired }, i) => {
+    const message = `policy "${rule.name}" expired at ${rule.until}, so its calls ask. Remove it, or set a later time.`;
+    return isExpired ? { severity: "warning", kind: "config", where: where(["policies", i, "until"]), message } : [];
+  });
 }
 
 export function failure(problems: ReportedProblem[], untrusted: readonly string[]): Report {

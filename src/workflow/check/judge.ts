@@ -105,6 +105,7 @@ function outcomesOf(
   if (action === "allow") return [{ ...by, action, code: "allowed", message }];
   if (!page && call.declaration.effect === "act") return [{ action, code: "no_policy", message }];
   if (action !== "ask" || page?.rule.action === "ask") return [{ ...by, action, code: "policy", message }];
+  if (page?.isExpired) return [{ ...by, action, code: "expired", message }];
   if (!page?.pin) return [{ ...by, action, code: "no_pin", message: message.replace("may have steered", "can steer") }];
 
   const { holds, doubt } = page.pin.prove(call, destinations, trust);
@@ -132,9 +133,11 @@ function afterAllowing(
 ): Outcome[] {
   const outcomes: Outcome[] = [];
   for (const { page } of by) {
-    if (!page?.rule.quota) continue;
-    const message = `Policy "${page.rule.name}" asks once its quota is used up.`;
-    outcomes.push({ action: "ask", code: "quota", policy: page.rule.name, message });
+    const { name: policy, quota, until } = page?.rule ?? {};
+    const asks = (code: Reason["code"], when: string): void =>
+      void outcomes.push({ action: "ask", code, policy, message: `Policy "${policy}" asks ${when}.` });
+    if (quota) asks("quota", "once its quota is used up");
+    if (until) asks("until", `once it expires, at ${until}`);
   }
   if (retry && call.declaration.effect === "act") {
     const what = retry.at(-1) === "retry" ? "The retry" : "A retry in the plan of the agent";

@@ -89,6 +89,8 @@ export interface Reason {
     | "pin"
     | "retry"
     | "quota"
+    | "until"
+    | "expired"
     | "always_steered"
     | "withheld";
   message: string;

@@ -5,7 +5,7 @@ import { LABELS, NO_LABELS } from "../../core/labels.ts";
 import { UNMARKED } from "../../core/marks.ts";
 import { type LabelledCall, labelsOf } from "../../gate/call.ts";
 import type { CommandLine } from "../../gate/command-line.ts";
-import { conditionOf, type Rule } from "../../gate/rules.ts";
+import { conditionOf, hasExpired, type Rule } from "../../gate/rules.ts";
 import { decide, type RunFacts, type Verdict } from "../../gate/verdict.ts";
 import type { Templates } from "../templates.ts";
 import { valueFrom } from "./origins.ts";
@@ -16,6 +16,7 @@ import type { GovernedWorld } from "./world.ts";
 
 export interface Page {
   rule: Rule;
+  isExpired: boolean;
   /** What its `when` reads, unless it is left undecided. */
   reads?: readonly Path[];
   entries?: PinEntries;
@@ -33,16 +34,17 @@ export interface Candidate {
 
 /** What can make a short `when` slow on small values. It would be evaluated for every call, so it is left undecided. */
 const COSTLY = /\b(range|map|filter|all|exists|exists_one|replace|join|format)\b/;
-const NO_FACTS: RunFacts = { principal: "", inputs: {}, trustedInputs: {}, isTrusted: () => false };
+const NO_FACTS = { principal: "", inputs: {}, trustedInputs: {}, isTrusted: () => false };
 
-export function readRulebook({ policies, rules }: GovernedWorld, templates: Templates): Promise<Page[]> {
+export function readRulebook({ policies, rules, now }: GovernedWorld, templates: Templates): Promise<Page[]> {
   return Promise.all(
     rules.map(async (rule, i) => {
       const { when, pin } = policies[i] ?? {};
       const entries = pin && entriesOf(pin);
       const source = conditionOf(when ?? "true");
       const reads = COSTLY.test(source) ? undefined : attempt(() => templates.reads(`\${{${source}\n}}`));
-      return { rule, reads, entries, pin: entries && (await ProvablePin.of(entries, templates)) };
+      const isExpired = hasExpired(rule, now);
+      return { rule, isExpired, reads, entries, pin: entries && (await ProvablePin.of(entries, templates)) };
     }),
   );
 }
@@ -57,7 +59,8 @@ export async function commandLineAt(
   return isWanted ? site.tool.commandLine?.(args) : undefined;
 }
 
-export function candidatesFor(site: Site, call: LabelledCall, { pages, allowance }: Tour): Candidate[] {
+export function candidatesFor(site: Site, call: LabelledCall, { pages, allowance, world }: Tour): Candidate[] {
+  const facts: RunFacts = { ...NO_FACTS, now: world.now };
   const isKnown = (path: Path): boolean => isKnownAt(site, path);
   const isLineUnknown = site.tool.commandLine && !call.commandLine;
   const candidates: Candidate[] = [];
@@ -71,13 +74,13 @@ export function candidatesFor(site: Site, call: LabelledCall, { pages, allowance
       when: undefined,
       ...(isLineUnknown && { command: undefined }),
     };
-    let verdict = decide(call, [bare], NO_FACTS);
+    let verdict = decide(call, [bare], facts);
     if (!verdict.rule) continue;
 
     let isSure = !rule.when;
     if (rule.when && reads?.every(isKnown)) {
       allowance.spend(5 + reads.length);
-      const judge = (one: LabelledCall): Verdict => decide(one, [{ ...bare, when: rule.when }], NO_FACTS);
+      const judge = (one: LabelledCall): Verdict => decide(one, [{ ...bare, when: rule.when }], facts);
       const others = reads.some(([root]) => root === "labels") ? withFewerLabels(call).map(judge) : [];
       const own = judge(call);
       isSure = others.every(
@@ -94,7 +97,7 @@ export function candidatesFor(site: Site, call: LabelledCall, { pages, allowance
     candidates.push({ page, verdict, unless: unless.join(" or ") || undefined });
     if (unless.length === 0) return candidates;
   }
-  return [...candidates, { verdict: decide(call, [], NO_FACTS) }];
+  return [...candidates, { verdict: decide(call, [], facts) }];
 }
 
 function isKnownAt({ origins }: Site, [root, ...path]: Path): boolean {

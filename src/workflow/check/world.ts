@@ -24,6 +24,8 @@ export interface GovernedWorld extends World {
   policies: readonly Policy[];
   /** The same, compiled. */
   rules: readonly Rule[];
+  /** The time at which the policies are taken. */
+  now: number;
   /** `limits.depth`. */
   depth: number;
   /** The call that ends a run which has staged changes. */
