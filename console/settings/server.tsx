@@ -57,7 +57,11 @@ function Locks(): ReactNode {
     </button>
   );
   return (
-    <Section title="Locks" about="Whether each MCP server and skill is still what cordon lock pinned." action={action}>
+    <Section
+      title="Locks"
+      about="Whether each MCP server, skill and coder is still what cordon lock pinned."
+      action={action}
+    >
       <Refusal error={reload.error} />
       {reload.isSuccess && <Notice tone="good">The configuration was read again, and is in force.</Notice>}
       <Loaded query={locks}>

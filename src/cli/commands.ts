@@ -489,14 +489,14 @@ export const VERBS: Record<string, Verb[]> = {
     },
     {
       usage: "lock",
-      about: "pin each skill, and the tools and the code of each MCP server",
+      about: "pin each skill and coder, and the tools and the code of each MCP server",
       example: "lock",
       isLocal: true,
       load: async () => (await import("./verbs/setup.ts")).lock,
     },
     {
       usage: "doctor",
-      about: "try the sandbox, key, store, secrets, models and servers",
+      about: "try the sandbox, key, store, secrets, models, servers and coders",
       example: "doctor --model openai/gpt-5",
       options: [flag("-m, --model <model>", "try only this one: PROVIDER/NAME, or an entry of models"), json],
       isLocal: true,

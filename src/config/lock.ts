@@ -33,6 +33,7 @@ const lockSchema = z.strictObject({
   version: z.literal(1),
   mcp: z.record(z.string(), lockedServer),
   skills: z.record(z.string(), lockedSkill).optional(),
+  coders: z.record(z.string(), z.strictObject({ code: pins })).optional(),
   packs: z.record(z.string(), z.strictObject({ version: z.string(), digest: packDigest })).optional(),
 });
 

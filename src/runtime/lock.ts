@@ -5,14 +5,16 @@ import {
   type Lock,
   type LockedServer,
   type LockedSkill,
+  type Pins,
   showLock,
   type ToolDefinition,
 } from "../config/lock.ts";
 import { targetOf } from "../config/mcp.ts";
 import { showDiff } from "../core/diff.ts";
-import { messageOf } from "../core/errors.ts";
+import { CordonError, messageOf } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { canonical, digestOf, toJson } from "../core/json.ts";
+import type { PinnedCoder } from "../tools/coder/pinned.ts";
 import { describePins } from "../tools/mcp/local/pins.ts";
 import type { McpServer } from "../tools/mcp/server.ts";
 import { differences } from "../tools/skill/folder.ts";
@@ -41,17 +43,26 @@ export interface SkillReport {
   changes: string[];
 }
 
+export interface CoderReport {
+  name: string;
+  entry: { code: Pins };
+  /** How its code differs from what was locked before, a line for each difference. */
+  changes: string[];
+}
+
 export interface Locked {
   text: string;
   servers: ServerReport[];
   skills: SkillReport[];
+  coders: CoderReport[];
 }
 
-/** Pins each skill, and what each server runs and offers now. The file is replaced only when all of that has worked. */
+/** Pins each skill and coder, and what each server runs and offers now. The file is replaced only when all of that has worked. */
 export async function writeLock(home: Home, project: Project): Promise<Locked> {
   const { lock: before, lockPath: path } = project.loaded;
   await project.learnSecrets();
   const skills = await Promise.all(project.toolbox.skills.map((skill) => pinSkill(skill, project)));
+  const coders = await Promise.all(project.toolbox.coders.map(pinCoder));
   // Only a file that exists can be made read-only for a server that may write to its directory.
   const isFirst = !existsSync(path);
   if (isFirst) writeFileSync(path, showLock(EMPTY_LOCK), { flag: "wx" });
@@ -60,13 +71,14 @@ export async function writeLock(home: Home, project: Project): Promise<Locked> {
     .finally(() => isFirst && rmSync(path, { force: true }));
   const lock: Lock = { version: 1, mcp: Object.fromEntries(servers.map(({ name, entry }) => [name, entry])) };
   if (skills.length > 0) lock.skills = Object.fromEntries(skills.map(({ name, entry }) => [name, entry]));
+  if (coders.length > 0) lock.coders = Object.fromEntries(coders.map(({ name, entry }) => [name, entry]));
   // Only `cordon pack` pins a pack, after showing what it asks for.
   if (before.packs) lock.packs = before.packs;
   const [text, draft] = [showLock(lock), `${path}.${newId("new")}`];
   await home.store.record({ type: "config.locked", path, digest: digestOf(lock), by: localUser() });
   writeFileSync(draft, text, { flag: "wx", flush: true });
   renameSync(draft, path);
-  return { text, servers, skills };
+  return { text, servers, skills, coders };
 }
 
 async function pinSkill(skill: PinnedSkill, { secrets }: Project): Promise<SkillReport> {
@@ -74,6 +86,13 @@ async function pinSkill(skill: PinnedSkill, { secrets }: Project): Promise<Skill
   const entry = { description: secrets.redactor.text(description), files };
   const described = entry.description === skill.locked?.description ? [] : [`described as: ${entry.description}`];
   return { name: skill.name, entry, changes: [...described, ...differences(skill.locked?.files ?? {}, files)] };
+}
+
+async function pinCoder(coder: PinnedCoder): Promise<CoderReport> {
+  const code = await coder.pin().catch((error: unknown) => {
+    throw new CordonError("config", `coder.${coder.name} cannot be locked: ${messageOf(error)}`);
+  });
+  return { name: coder.name, entry: { code }, changes: describePins(coder.locked ?? {}, code) };
 }
 
 async function survey(server: McpServer, before: Lock, { secrets }: Project): Promise<ServerReport> {

@@ -233,7 +233,6 @@ export class Project {
       runChild,
       config,
       hidden: this.hiddenPaths(),
-      searchPath: this.options.env.PATH ?? "",
       store: this.options.store,
       model: (entry) => this.model(entry),
       shell: new Shell(

@@ -12,6 +12,8 @@ import { MANNER } from "../tools/agent/child.ts";
 import { namedChild } from "../tools/agent/named.ts";
 import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
 import { builtins, type Makers, RESERVED_FAMILIES, type ToolServices } from "../tools/builtins.ts";
+import { PinnedCoder } from "../tools/coder/pinned.ts";
+import { coderTool } from "../tools/coder/tools.ts";
 import { type CustomTool, customTool } from "../tools/custom.ts";
 import { HANDLE_READ } from "../tools/handle/read.ts";
 import { McpServer } from "../tools/mcp/server.ts";
@@ -29,6 +31,7 @@ const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 export class Toolbox {
   readonly servers: readonly McpServer[];
   readonly skills: readonly PinnedSkill[];
+  readonly coders: readonly PinnedCoder[];
   readonly packedSkills: readonly PackedSkill[];
   readonly #remotes: readonly RemoteAgent[];
   readonly #loaded: LoadedConfig;
@@ -46,7 +49,7 @@ export class Toolbox {
     standIns?: StandIns,
   ) {
     const { loaded, net } = services;
-    const { mcp, a2a, web, agents, skills } = loaded.config;
+    const { mcp, a2a, web, agents, skills, coders } = loaded.config;
     this.#loaded = loaded;
     this.#standIns = standIns;
     this.skills = Object.keys(skills).map((name) => new PinnedSkill(name, loaded, services.hiddenPaths));
@@ -55,9 +58,11 @@ export class Toolbox {
       `skill.${skill.name}`,
       ({ view }: ToolServices) => skill.tool(view),
     ]);
+    this.coders = Object.entries(coders).map(([name, entry]) => new PinnedCoder(name, entry, services));
+    const ofCoders = this.coders.map((coder) => [`coder.${coder.name}`, (run: ToolServices) => coderTool(coder, run)]);
     this.#remotes = Object.entries(a2a).map(([name, config]) => new RemoteAgent(name, config, services));
     const ofRemotes = this.#remotes.map((remote) => [remote.name, () => remote.tool()]);
-    this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries([...ofSkills, ...ofRemotes]) };
+    this.#builtins = { ...builtins(loaded.config), ...Object.fromEntries([...ofCoders, ...ofSkills, ...ofRemotes]) };
     this.#makers = new Map(Object.entries(this.#builtins));
     this.servers = Object.entries(mcp).map(([name, config]) => new McpServer(name, config, services));
     for (const tool of this.servers.flatMap((server) => server.tools())) this.#makers.set(tool.name, () => tool);

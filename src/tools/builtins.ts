@@ -9,7 +9,6 @@ import type { View } from "../workspace/view.ts";
 import type { RunChild } from "./agent/child.ts";
 import { agentSpawn } from "./agent/spawn.ts";
 import { codeRun } from "./code/run.ts";
-import { coderTools } from "./coder/tools.ts";
 import { fsDelete, fsEdit, fsMove, fsWrite } from "./fs/change.ts";
 import { fsList } from "./fs/list.ts";
 import { fsRead } from "./fs/read.ts";
@@ -33,8 +32,6 @@ export interface ToolServices extends Outside {
   config: Config;
   /** Files and directories that no tool may see. */
   hidden: readonly string[];
-  /** Cordon's own `PATH`. */
-  searchPath: string;
   store(): Store;
   model(config: ModelConfig): Promise<Model>;
   runChild: RunChild;
@@ -44,7 +41,7 @@ export interface ToolServices extends Outside {
 export type Makers = Readonly<Record<string, (services: ToolServices) => Tool>>;
 
 export function builtins(config: Config): Makers {
-  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...coderTools(config), ...streamTools(config) };
+  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...streamTools(config) };
 }
 
 const ALWAYS_THERE: Makers = {

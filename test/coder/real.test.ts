@@ -40,6 +40,7 @@ for (const [coder, wire, model, call] of [
       { "sum.js": "a - b\n", ".env": "PRIVATE=yes\n" },
       { CODER_KEY: KEY },
     );
+    expect(await cordon("lock")).toMatchObject({ code: 0 });
     const sum = () => readFileSync(join(directory, "sum.js"), "utf8");
 
     const { json: run, stderr } = await cordon("run", "fix", "--input", `prompt=${PROMPT}`, "--json");

@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { readyProject } from "../support/cli.ts";
+import { project, readyProject } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { never } from "../support/http.ts";
 import { agentWith, eventsOf, openCordon } from "../support/library.ts";
@@ -134,7 +134,7 @@ test("a request that outlives its program is paid for, and those behind it are n
 });
 
 test("a program that runs out of time is stopped", async () => {
-  const { play } = await coderWith("chat", { coder: { command: ["sleep", "1000"], timeout: "1s" } });
+  const { play } = await coderWith("chat", { coder: { command: ["sh", "-c", "exec sleep 1000"], timeout: "1s" } });
 
   expect((await play("x".repeat(500_000))).result.stopped).toBe("The command was stopped at its limit on time (1s).");
 });
@@ -165,13 +165,16 @@ test("a program's code is shown read-only, without its secrets or its neighbours
     "lib/token": "hidden too",
   });
   await Promise.all([chmod(join(outer, "bin/mine"), 0o755), chmod(join(outer, "lib/part"), 0o666)]);
-  vi.stubEnv("PATH", `${outer}/bin:${process.env.PATH}`);
-  const { play } = await coderWith("chat", {
-    coder: { command: ["mine"], code: join(outer, "lib") },
-    model: { key: { file: join(outer, "lib/token") } },
-  });
+  const models = { default: { ...(await provider("chat")).entry, key: { file: join(outer, "lib/token") } } };
+  const coders = { it: { command: ["mine"], code: join(outer, "lib") } };
+  const { cordon } = project(
+    { "c.yaml": { version: 1, models, coders, workflows: { flow: FLOW } } },
+    { PATH: `${outer}/bin:${process.env.PATH}` },
+  );
+  await cordon("-c", "c.yaml", "lock");
+  const { json } = await cordon("-c", "c.yaml", "run", "flow", "--input", "prompt=Go.", "--json");
 
-  expect((await play("Go.")).result).toMatchObject({ stdout: "part", stderr: expect.stringContaining("Read-only") });
+  expect(json.output).toMatchObject({ stdout: "part", stderr: expect.stringContaining("Read-only") });
   expect(readFileSync(join(outer, "lib/part"), "utf8")).toBe("part");
 });
 

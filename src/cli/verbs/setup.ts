@@ -7,7 +7,7 @@ import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { showGuides } from "../views/grants.ts";
 import { showUntrustedGuides } from "../views/guides.ts";
-import { showLockChanges, showSkillChanges, showStarter } from "../views/lock.ts";
+import { showCoderChanges, showLockChanges, showSkillChanges, showStarter } from "../views/lock.ts";
 
 /** The configuration and the workspace's guides are two questions: a yes to one is not a yes to the other. */
 export async function trust(session: Session, { yes = false }: { yes?: boolean }): Promise<number> {
@@ -54,15 +54,17 @@ export async function lock(session: Session): Promise<void> {
     await session.home(),
   ];
   const wasTrusted = (await trusting.trustOf(home, project.loaded)).state === "trusted";
-  const { text, servers, skills } = await writeLock(home, project);
+  const { text, servers, skills, coders } = await writeLock(home, project);
 
   // Trust extends to the lock that was just written, and to nothing else that may have changed meanwhile.
   const files = new Map(project.loaded.files).set(project.loaded.lockPath, text);
   if (wasTrusted) await trusting.trust(home, { ...project.loaded, files });
   for (const skill of skills) terminal.note(showSkillChanges(skill));
+  for (const coder of coders) terminal.note(showCoderChanges(coder));
   for (const server of servers) terminal.note(showLockChanges(server));
   for (const server of servers) if (server.undeclared.length > 0) terminal.print(`\n${showStarter(server)}`);
-  if (servers.length + skills.length === 0) terminal.note("There is no MCP server or skill to lock.");
+  if (servers.length + skills.length + coders.length === 0)
+    terminal.note("There is no MCP server, skill or coder to lock.");
   (await session.project(await session.load(origin))).checked();
 }
 

@@ -1,4 +1,3 @@
-import type { CoderConfig } from "../../config/coders.ts";
 import { displayPath } from "../../config/load.ts";
 import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
 import { isSharedNamespace } from "../../config/memory.ts";
@@ -19,6 +18,7 @@ import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
 import { accessRows, showExchange } from "./identity.ts";
+import { showPinned } from "./lock.ts";
 import { showMonitoring } from "./monitoring.ts";
 import { packRows, showPack } from "./packs.ts";
 import { showRemoteAgents } from "./remote-agents.ts";
@@ -63,7 +63,7 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ...section("Packs", packRows(loaded).flatMap(showPack)),
     ...section("Skills", toolbox.skills.flatMap(showSkill)),
     ...(guides ? showGuides(guides, paint) : []),
-    ...section("Coders", Object.entries(config.coders).flatMap(showCoder)),
+    ...section("Coders", toolbox.coders.flatMap(showCoder)),
     ...section(
       "Credentials",
       Object.entries(config.credentials).map(([name, { secret, exchange, hosts, variable, header }]) => {
@@ -164,12 +164,14 @@ function showMemory({ config, toolbox, toolPatterns }: Project): string[][] {
   return isUsed || isSharedNamespace(config) ? [["memory", parts.filter(Boolean).join("; ")]] : [];
 }
 
-function showCoder([name, { preset, command = [], model, code, env }]: [string, CoderConfig]): string[][] {
+function showCoder({ name, entry, locked }: PinnedCoder): string[][] {
+  const { preset, command = [], model, code, env } = entry;
   const program = [command.length > 0 && JSON.stringify(command), preset].filter(Boolean).join(" as ");
   return [
     [`coder.${name}`, `${program}, with the model ${model}`],
     ...code.map((path) => ["  reads", path]),
     ...Object.entries(env).map((variable) => ["  gets", variable.join("=")]),
+    ["  lock", locked ? showPinned(locked) : "not locked: run `cordon lock`"],
   ];
 }
 

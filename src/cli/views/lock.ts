@@ -1,6 +1,7 @@
+import type { Pins } from "../../config/lock.ts";
 import { isObject } from "../../core/json.ts";
 import { quoted, shorten, visible } from "../../core/printable.ts";
-import type { ServerReport, SkillReport } from "../../runtime/lock.ts";
+import type { CoderReport, ServerReport, SkillReport } from "../../runtime/lock.ts";
 import { counted } from "./usage.ts";
 
 /** What YAML reads back as the same text without quotes. */
@@ -21,6 +22,15 @@ export function showLockChanges({ name, entry, running, added, removed, changed,
 export function showSkillChanges({ name, entry, changes }: SkillReport): string {
   const heading = `skill.${name}: ${counted(Object.keys(entry.files).length, "file")} locked`;
   return [heading, ...changes.map((line) => `  ${visible(line)}`)].join("\n");
+}
+
+export function showCoderChanges({ name, entry, changes }: CoderReport): string {
+  return [`coder.${name}: ${showPinned(entry.code)}`, ...changes.map((line) => `  ${visible(line)}`)].join("\n");
+}
+
+export function showPinned(code: Pins): string {
+  const { length } = Object.keys(code);
+  return length > 0 ? `${counted(length, "piece")} of code locked` : "nothing to pin";
 }
 
 /** The values are the cautious defaults. What a server says of its own tools is only ever a comment. */

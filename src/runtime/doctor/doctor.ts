@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { broken, type Finding, type Outcome, type Probe } from "./finding.ts";
 import { checkMasterKey, checkStore } from "./home-checks.ts";
 import { admit, type DoctorOptions, type Patient } from "./patient.ts";
-import { checkSandbox, checkStaging, modelProbes, secretProbes, serverProbes } from "./project-checks.ts";
+import { checkSandbox, checkStaging, coderProbes, modelProbes, secretProbes, serverProbes } from "./project-checks.ts";
 
 type Check = (patient: Patient) => Probe[];
 
@@ -21,6 +21,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   secret: secretProbes,
   model: modelProbes,
   mcp: serverProbes,
+  coder: coderProbes,
 };
 
 /** Gives each finding as it is made. No failure of one part keeps another from being tried. */

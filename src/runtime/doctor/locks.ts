@@ -1,6 +1,8 @@
 /** Whether what a configuration uses is still what `cordon lock` pinned. */
+
 import { showTarget } from "../../config/mcp.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { PinnedCoder } from "../../tools/coder/pinned.ts";
 import type { McpServer } from "../../tools/mcp/server.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Project } from "../project.ts";
@@ -14,12 +16,19 @@ export function lockFindings({ toolbox, secrets }: Project): Promise<Finding[]> 
   return Promise.all([
     ...toolbox.servers.map((server) => finding("mcp", server.name, tryServer(server))),
     ...toolbox.skills.map((skill) => finding("skill", skill.name, trySkill(skill))),
+    ...toolbox.coders.map((coder) => finding("coder", coder.name, tryCoder(coder))),
   ]);
 }
 
 async function trySkill(skill: PinnedSkill): Promise<Outcome> {
   skill.verified();
   return ok("Its files match the lock.");
+}
+
+export async function tryCoder(coder: PinnedCoder): Promise<Outcome> {
+  return (await coder.verified()).code.length > 0
+    ? ok("Its code matches the lock.")
+    : warning("Nothing of it is pinned: it runs only an interpreter, or what is in the workspace or the image.");
 }
 
 export async function tryServer(server: McpServer): Promise<Outcome> {

@@ -8,7 +8,7 @@ import { realOrSame } from "../../workspace/tree.ts";
 import { View } from "../../workspace/view.ts";
 import { Cordon } from "../cordon.ts";
 import { broken, type Outcome, ok, type Probe, skipped, warning } from "./finding.ts";
-import { tryServer } from "./locks.ts";
+import { tryCoder, tryServer } from "./locks.ts";
 import { DOCTOR, type Patient } from "./patient.ts";
 
 const UNCONFIGURED: Probe[] = [{ run: () => skipped("Nothing in the configuration is used until it is mended.") }];
@@ -79,4 +79,8 @@ async function tryModel({ project, home }: Patient, name: string): Promise<Outco
 export function serverProbes({ project, isConfigured }: Patient): Probe[] {
   if (!isConfigured) return UNCONFIGURED;
   return project.toolbox.servers.map((server) => ({ name: server.name, run: () => tryServer(server) }));
+}
+
+export function coderProbes({ project }: Patient): Probe[] {
+  return project.toolbox.coders.map((coder) => ({ name: coder.name, run: () => tryCoder(coder) }));
 }

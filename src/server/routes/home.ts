@@ -47,7 +47,7 @@ export const HOME = {
 
   "GET /v1/locks": servedRoute({
     id: "checkLocks",
-    summary: "Ask each MCP server, and read each skill, to see whether it is as it was locked",
+    summary: "Ask each MCP server, and read each skill and coder, to see whether it is as it was locked",
     roles: OPERATOR,
     output: z.array(shape.described<Finding>("Its `name`, `status` and `detail`, as `cordon doctor --json` has them.")),
     handle: async (_input, { daemon }) => (await import("../../runtime/doctor/locks.ts")).lockFindings(daemon.project),

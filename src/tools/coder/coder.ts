@@ -11,8 +11,9 @@ import type { ToolServices } from "../builtins.ts";
 import { report } from "../shell/run.ts";
 import type { ShellOutcome } from "../shell/shell.ts";
 import { ModelRoute } from "./model-route.ts";
+import type { PinnedCoder } from "./pinned.ts";
 import { launchOf } from "./presets.ts";
-import { findProgram, type Program } from "./program.ts";
+import type { Program } from "./program.ts";
 import { WIRES } from "./wires/wires.ts";
 
 const KILLED: ShellOutcome = { code: 137, stdout: "", stderr: "", refused: [] };
@@ -31,11 +32,12 @@ export class Coder {
     this.#program = program;
   }
 
-  /** Rejects when the sandbox, the program or the model's key is missing. */
-  static async open(entry: CoderConfig, model: ModelConfig, services: ToolServices): Promise<Coder> {
+  /** Rejects when the sandbox, the program or the model's key is missing, or the program is not as it was locked. */
+  static async open(pinned: PinnedCoder, services: ToolServices): Promise<Coder> {
+    const { entry, model } = pinned;
     await services.shell.sandbox();
     await Promise.all(modelSecrets(model).map((ref) => services.secrets.reveal(ref)));
-    const program = await findProgram(launchOf(entry, model).argv, entry.code, services);
+    const program = await pinned.verified(services.view.workspace.root);
     return new Coder(entry, model, services, program);
   }
 

@@ -7,14 +7,15 @@ import type { Bind } from "../../sandbox/backend.ts";
 import { emptyDirectory, publicFile } from "../../sandbox/furnish.ts";
 import { Hidden } from "../../workspace/hidden.ts";
 import { realOrSame } from "../../workspace/tree.ts";
-import type { ToolServices } from "../builtins.ts";
-import { Code, SCRIPT } from "../mcp/local/code.ts";
+import { Code, SCRIPT, type Unit } from "../mcp/local/code.ts";
 import { layOut } from "../mcp/local/layout.ts";
 import { checkShowable, linksOnTheWay } from "../mcp/local/mounts.ts";
-import { survey } from "../mcp/local/tree.ts";
+import { survey, type Tree } from "../mcp/local/tree.ts";
 
 export interface Program {
   argv: readonly string[];
+  /** What of this machine it runs. That leaves out the workspace, an image and an interpreter. */
+  code: readonly (Unit & { tree: Tree })[];
   /** All of them read-only. */
   mounts(scratch: string): Bind[];
 }
@@ -22,11 +23,9 @@ export interface Program {
 export async function findProgram(
   argv: readonly string[],
   more: readonly string[],
-  { view, config, hidden: named, searchPath }: ToolServices,
+  { root, hidden: named, searchPath }: { root: string; hidden: readonly string[]; searchPath: string },
 ): Promise<Program> {
-  if (config.sandbox.image) return { argv, mounts: () => [] };
   const [given, ...args] = argv as [string, ...string[]];
-  const { root } = view.workspace;
   // Whoever wrote the workspace could point a link in it at any file. So it is seen only through the view.
   const isOutside = (path: string): boolean =>
     ![path, realOrSame(path), ...linksOnTheWay(path)].some((step) => isInside(root, step));
@@ -40,15 +39,16 @@ export async function findProgram(
 
   const hidden = named.filter(existsSync).map((path) => realpathSync(path));
   const units = code.units().filter(({ path }) => !isInside(root, path));
-  const secret: string[] = [];
-  for (const { path, isInstalled } of units) {
+  const surveyed: Program["code"][number][] = [];
+  for (const { path, version, isInstalled } of units) {
     checkShowable(path, hidden);
     if (isInside(path, root)) throw new CordonError("config", `${path} holds the workspace. Name less in \`code\`.`);
     const names = new Hidden(path, [], hidden);
     const isSecret = (each: string, isDirectory: boolean): boolean =>
       isInstalled ? hidden.includes(each) : names.hasEntry(relative(path, each), isDirectory);
-    secret.push(...(await survey(path, isSecret)).secret);
+    surveyed.push({ path, version, tree: await survey(path, isSecret) });
   }
+  const secret = surveyed.flatMap(({ tree }) => tree.secret);
 
   const paths = [...units.map(({ path }) => path), ...[...code.linking].filter(isOutside)];
   const shown = paths.map((path) => ({ source: realpathSync(path), target: path }));
@@ -57,6 +57,7 @@ export async function findProgram(
       isInView ? realOrSame(given) : (code.argv[0] as string),
       ...args.map((word) => (isScript(word) ? realOrSame(word) : word)),
     ],
+    code: surveyed,
     mounts(scratch) {
       const cover = (path: string): string =>
         statSync(path).isDirectory() ? emptyDirectory(scratch, "nothing") : publicFile(scratch, "empty", "");

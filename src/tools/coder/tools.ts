@@ -1,26 +1,15 @@
 import { z } from "zod";
-import type { CoderConfig } from "../../config/coders.ts";
-import type { Config, ModelConfig } from "../../config/schema.ts";
 import { digestOf } from "../../core/json.ts";
 import type { Tool } from "../../gate/tool.ts";
-import type { Makers, ToolServices } from "../builtins.ts";
+import type { ToolServices } from "../builtins.ts";
 import { viewTool } from "../fs/view-tool.ts";
 import { STAGING_MS } from "../shell/run.ts";
 import type { Coder } from "./coder.ts";
+import type { PinnedCoder } from "./pinned.ts";
 
-export function coderTools({ coders }: Config): Makers {
-  return Object.fromEntries(
-    Object.entries(coders).map(([name, entry]) => [
-      `coder.${name}`,
-      (services: ToolServices) => coderTool(`coder.${name}`, entry, services),
-    ]),
-  );
-}
-
-function coderTool(name: string, entry: CoderConfig, services: ToolServices): Tool {
-  const { view, config } = services;
-  const model = config.models[entry.model] as ModelConfig;
-  const open = async (): Promise<Coder> => (await import("./coder.ts")).Coder.open(entry, model, services);
+export function coderTool(pinned: PinnedCoder, services: ToolServices): Tool {
+  const [name, { entry, model }, { view }] = [`coder.${pinned.name}`, pinned, services];
+  const open = async (): Promise<Coder> => (await import("./coder.ts")).Coder.open(pinned, services);
   return viewTool(view, {
     name,
     description:

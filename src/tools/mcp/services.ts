@@ -4,7 +4,7 @@ import type { Egress } from "../../sandbox/egress.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 
-/** What MCP servers need of their project. */
+/** What MCP servers and coders need of their project. */
 export interface ServerServices {
   loaded: LoadedConfig;
   cwd: string;

@@ -7,7 +7,6 @@ import type { McpServerConfig } from "../../../config/mcp.ts";
 
 import { attempt, CordonError } from "../../../core/errors.ts";
 import { isInside } from "../../../core/paths.ts";
-import { visible } from "../../../core/printable.ts";
 import type { Bind, Job } from "../../../sandbox/backend.ts";
 import type { Passage } from "../../../sandbox/egress.ts";
 import { Hidden } from "../../../workspace/hidden.ts";
@@ -15,11 +14,9 @@ import type { ServerServices } from "../services.ts";
 import { Code, realPathOf } from "./code.ts";
 import { layOut } from "./layout.ts";
 import { accountOf, checkLinks, checkShowable } from "./mounts.ts";
-import { describePins, integrityOf } from "./pins.ts";
+import { integrityOf, requireLocked } from "./pins.ts";
 import { ServerProcess } from "./process.ts";
 import { type IsSecret, survey } from "./tree.ts";
-
-const MAX_CHANGES_SHOWN = 10;
 
 export class LocalServer {
   readonly #name: string;
@@ -106,7 +103,7 @@ export class LocalServer {
         );
       }
       const tree = await survey(path, isInstalled ? (each) => hidden.includes(each) : this.#secretsIn(path));
-      pins[relative(base, path)] = { version, integrity: integrityOf(path, tree) };
+      pins[relative(base, path)] = { version, integrity: await integrityOf(path, tree) };
       secret.push(...tree.secret);
     }
     return { code, pins, secret };
@@ -164,15 +161,6 @@ export class LocalServer {
       here.hasEntry(relative(root, path), isDirectory) ||
       (isInside(workspace, path) && there.hasEntry(relative(workspace, path), isDirectory));
   }
-}
-
-function requireLocked(locked: Pins | undefined, now: Pins): void {
-  if (!locked) throw new CordonError("config", "its code is not locked. Run `cordon lock`.");
-  const changes = describePins(locked, now).map((line) => `  ${visible(line)}`);
-  if (changes.length === 0) return;
-  const more = changes.length > MAX_CHANGES_SHOWN ? [`  …and ${changes.length - MAX_CHANGES_SHOWN} more.`] : [];
-  const headline = "its code has changed since it was locked. If this is right, run `cordon lock`.";
-  throw new CordonError("config", [headline, ...changes.slice(0, MAX_CHANGES_SHOWN), ...more].join("\n"));
 }
 
 /** A mount covers a file, not a name. When an editor saves by replacing the file, the new one lies bare. */

@@ -1,15 +1,22 @@
-import { createHash, hash } from "node:crypto";
-import { readFileSync, readlinkSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readlinkSync } from "node:fs";
 import { relative } from "node:path";
 import type { Pins } from "../../../config/lock.ts";
+import { CordonError } from "../../../core/errors.ts";
+import { pacer } from "../../../core/pace.ts";
+import { visible } from "../../../core/printable.ts";
+import { Digests } from "./digests.ts";
 import type { Tree } from "./tree.ts";
 
+const MAX_CHANGES_SHOWN = 10;
+
 /** A file's own digest, or one over the names and contents in a directory. */
-export function integrityOf(root: string, { entries }: Tree): string {
-  if (entries[0]?.path === root) return `sha256-${hash("sha256", readFileSync(root), "base64")}`;
-  const digest = createHash("sha256");
+export async function integrityOf(root: string, { entries }: Tree, digests: Digests = new Digests()): Promise<string> {
+  if (entries[0]?.path === root) return `sha256-${(await digests.of(root)).toString("base64")}`;
+  const [digest, pace] = [createHash("sha256"), pacer()];
   for (const { path, isLink } of entries.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
-    const content = isLink ? `link ${readlinkSync(path)}` : hash("sha256", readFileSync(path));
+    await pace();
+    const content = isLink ? `link ${readlinkSync(path)}` : (await digests.of(path)).toString("hex");
     digest.update(`${relative(root, path)}\0${content}\0`);
   }
   return `sha256-${digest.digest("base64")}`;
@@ -24,4 +31,13 @@ export function describePins(before: Pins, now: Pins): string[] {
     if (was && is) return was.integrity === is.integrity ? [] : [`~ code ${path} ${show(was)} → ${show(is)}`];
     return is ? [`+ code ${path} ${show(is)}`] : [`- code ${path}`];
   });
+}
+
+export function requireLocked(locked: Pins | undefined, now: Pins): void {
+  if (!locked) throw new CordonError("config", "its code is not locked. Run `cordon lock`.");
+  const changes = describePins(locked, now).map((line) => `  ${visible(line)}`);
+  if (changes.length === 0) return;
+  const more = changes.length > MAX_CHANGES_SHOWN ? [`  …and ${changes.length - MAX_CHANGES_SHOWN} more.`] : [];
+  const headline = "its code has changed since it was locked. If this is right, run `cordon lock`.";
+  throw new CordonError("config", [headline, ...changes.slice(0, MAX_CHANGES_SHOWN), ...more].join("\n"));
 }
