@@ -1,7 +1,6 @@
 /** Putting what a run waits for to the person at the terminal. */
 import { stripVTControlCharacters } from "node:util";
 import { CordonError } from "../core/errors.ts";
-import { printable } from "../core/printable.ts";
 import { hasEnded, type Run, type Waiting } from "../core/run.ts";
 import { isProposal } from "../runtime/changes.ts";
 import type { Decider } from "./attend.ts";
@@ -100,7 +99,7 @@ async function untilTaken(terminal: Terminal, ask: () => Promise<Answer>): Promi
     } catch (error) {
       // The decision was refused before it was recorded, so another can be made.
       if (!(error instanceof CordonError) || !["usage", "conflict", "forbidden"].includes(error.code)) throw error;
-      terminal.note(printable(error.message), "red");
+      terminal.problem(error);
     }
   }
 }

@@ -14,6 +14,7 @@ export function buildProgram(terminal: Terminal): Command {
     .option("--env-file <file>", "read environment variables from this file")
     .option("-s, --server <url>", "use this server, after `login` or with CORDON_TOKEN; also CORDON_SERVER")
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(terminal.redactor.text(text)) })
     .exitOverride();
 
   for (const [group, verbs] of Object.entries(VERBS)) {
@@ -29,6 +30,7 @@ export function buildProgram(terminal: Terminal): Command {
           process.exitCode = (await handler(session, ...(args.slice(0, -1) as never[]))) as number | undefined;
         } catch (error) {
           if (error instanceof CordonError) error.message = withCommand(error.message, session.command);
+          await session.learnSecrets();
           throw error;
         } finally {
           await session.close();

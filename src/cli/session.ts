@@ -4,8 +4,7 @@ import { parseEnv } from "node:util";
 import type { Client } from "../client/client.ts";
 import { displayPath, type LoadedConfig, type LoadOptions, loadConfig } from "../config/load.ts";
 import { readTextFile } from "../config/text-file.ts";
-import { CordonError, messageOf } from "../core/errors.ts";
-import { printable } from "../core/printable.ts";
+import { CordonError } from "../core/errors.ts";
 import { Cordon } from "../runtime/cordon.ts";
 import { DEFAULT_CONFIG } from "../runtime/defaults.ts";
 import { type Environment, homeDirectory, userConfigFile } from "../runtime/environment.ts";
@@ -40,6 +39,7 @@ export class Session {
   #client: Promise<Client> | undefined;
   #home: Promise<Home> | undefined;
   #project: Project | undefined;
+  #trusted: Project | undefined;
 
   constructor(terminal: Terminal, options: GlobalOptions, mayBeRemote = false) {
     this.terminal = terminal;
@@ -76,7 +76,7 @@ export class Session {
   }
 
   home(): Promise<Home> {
-    this.#home ??= Home.open(this.env);
+    this.#home ??= Home.open(this.env, homeDirectory(this.env), this.terminal.redactor);
     return this.#home;
   }
 
@@ -135,15 +135,18 @@ export class Session {
     } catch (error) {
       const bare = await this.load(origin, { tolerateBadLock: true, withoutPacks: true });
       if (Object.keys(bare.config.packs).length === 0) throw error;
-      this.terminal.note(printable(messageOf(error)), "yellow");
+      this.terminal.problem(error, "yellow");
       return this.project(bare);
     }
   }
 
   async requireTrust(origin: Origin, project: Project): Promise<Project> {
     const standing = origin.found ? await trustOf(await this.home(), project.loaded) : undefined;
-    if (!standing || standing.state === "trusted") return project;
-    if (this.terminal.isInteractive && (await this.askToTrust(project, standing, false))) return project;
+    const isTrusted = !standing || standing.state === "trusted";
+    if (isTrusted || (this.terminal.isInteractive && (await this.askToTrust(project, standing, false)))) {
+      this.#trusted = project;
+      return project;
+    }
     const name = displayPath(origin.config as string, this.cwd);
     const problem = standing.state === "changed" ? "has changed since you trusted it" : "is not trusted yet";
     throw new CordonError(
@@ -164,6 +167,11 @@ export class Session {
   async cordon(origin: Origin): Promise<{ cordon: Cordon; project: Project }> {
     const project = (await this.trustedProject(origin)).checked();
     return { cordon: new Cordon(await this.home(), project, origin), project };
+  }
+
+  /** For a command that fails, perhaps before it has read them. Those that a stranger's file names stay unread. */
+  async learnSecrets(): Promise<void> {
+    await this.#trusted?.learnSecrets();
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,9 @@
 import { Writable } from "node:stream";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
+import { messageOf } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
+import { Redactor } from "../secrets/redactor.ts";
 
 export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | "red" | "green" | "yellow" | "cyan";
 export type Paint = (style: Style, text: string) => string;
@@ -12,6 +14,8 @@ export class Terminal {
   readonly isInteractive: boolean = Boolean(process.stdin.isTTY && process.stderr.isTTY);
   readonly paintOut: Paint = painter(process.stdout);
   readonly paint: Paint = painter(process.stderr);
+  /** The home and its projects are given this one, so it knows every secret that the command has read. */
+  readonly redactor: Redactor = new Redactor();
   readonly #leaving = new AbortController();
   #isMidLine = false;
 
@@ -43,6 +47,11 @@ export class Terminal {
   note(text: string, style?: Style): void {
     this.#endLine();
     process.stderr.write(`${style ? this.paint(style, text) : text}\n`);
+  }
+
+  /** An error's text may quote anything that its code had at hand. */
+  problem(error: unknown, style: Style = "red"): void {
+    this.note(printable(this.redactor.text(messageOf(error))), style);
   }
 
   /** Part of a line of a model's text. */

@@ -23,6 +23,7 @@ import type { Replay } from "./recovery/replay.ts";
 import type { RetryOptions, RetryPlan } from "./recovery/retry.ts";
 import { checkOptions, type RunOptions } from "./request.ts";
 import { sendSignal } from "./signals.ts";
+import { warn } from "./warn.ts";
 import { Worker, type WorkOptions } from "./worker.ts";
 
 export interface OpenOptions {
@@ -85,7 +86,7 @@ export class Cordon {
   async start(name: string, options: RunOptions = {}): Promise<Run> {
     const { id, settled } = await this.#launcher.begin(name, options);
     // It can only be the store that failed. The run is then left to be resumed.
-    settled.catch((error: Error) => process.emitWarning(error));
+    settled.catch((error: unknown) => warn(error, this.#home.redactor));
     return this.get(id);
   }
 

@@ -1,4 +1,6 @@
 import type { Recorded, RunEvent } from "../core/events.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { warn } from "./warn.ts";
 
 export type Listener = (event: RunEvent) => void;
 type Observer = (run: string, event: Readonly<Recorded>) => void;
@@ -11,6 +13,11 @@ export class Feed {
   readonly #observers = new Set<Observer>();
   /** By run and position: the text so far of each reply that is being streamed. */
   readonly #drafts = new Map<string, Map<string, string>>();
+  readonly #redactor: Redactor;
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
+  }
 
   /** Returns the way to stop listening. */
   listen(listener: Listener, run: string = ALL_RUNS): () => void {
@@ -28,7 +35,7 @@ export class Feed {
   }
 
   committed(run: string, event: Recorded): void {
-    for (const observer of this.#observers) unfailing(() => observer(run, event));
+    for (const observer of this.#observers) this.#unfailing(() => observer(run, event));
     if (event.type === "model.result") this.#drafts.get(run)?.delete(event.at);
     if (this.isHeard(run)) this.#publish({ ...event, run });
   }
@@ -56,15 +63,15 @@ export class Feed {
   #publish(event: RunEvent): void {
     for (const run of [event.run, ALL_RUNS]) {
       // A copy, so that a listener cannot alter the arguments of a call that has been judged.
-      for (const listener of this.#listeners.get(run) ?? []) unfailing(() => listener(structuredClone(event)));
+      for (const listener of this.#listeners.get(run) ?? []) this.#unfailing(() => listener(structuredClone(event)));
     }
   }
-}
 
-function unfailing(tell: () => void): void {
-  try {
-    tell();
-  } catch (error) {
-    process.emitWarning(error as Error);
+  #unfailing(tell: () => void): void {
+    try {
+      tell();
+    } catch (error) {
+      warn(error, this.#redactor);
+    }
   }
 }

@@ -27,7 +27,7 @@ type Places = Pick<ProjectOptions, "hidden" | "views">;
 /** The runs in one home, and who drives them. Nothing here needs a configuration. */
 export class Home {
   readonly store: Store;
-  readonly feed = new Feed();
+  readonly feed: Feed;
   readonly redactor: Redactor;
   readonly views: Views;
   readonly #places: Places;
@@ -39,14 +39,19 @@ export class Home {
   private constructor(store: Store, self: DriverId, redactor: Redactor, views: Views, hidden: string[]) {
     this.store = store;
     this.redactor = redactor;
+    this.feed = new Feed(redactor);
     this.views = views;
     this.#places = { views: views.directory, hidden };
     this.#self = self;
     this.#heartbeat = new Heartbeat(store.runs, self);
   }
 
-  static async open(env: Environment, directory: string = homeDirectory(env)): Promise<Home> {
-    const [self, redactor] = [thisProcess(), new Redactor()];
+  static async open(
+    env: Environment,
+    directory: string = homeDirectory(env),
+    redactor: Redactor = new Redactor(),
+  ): Promise<Home> {
+    const self = thisProcess();
     const store = await Store.open({
       directory,
       isGone: (driver) => isGone(driver, self),

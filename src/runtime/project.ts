@@ -41,6 +41,7 @@ import { openPacks } from "./packs/open.ts";
 import { findIn, toolPatterns } from "./roster.ts";
 import type { StandIns } from "./stand-ins.ts";
 import { Toolbox } from "./toolbox.ts";
+import { warn } from "./warn.ts";
 
 export interface ProjectOptions {
   cwd: string;
@@ -262,7 +263,7 @@ export class Project {
   /** Another has taken its place. Its runs are handed over, and it closes when the last has let go. */
   retire(): void {
     this.#retiring.abort();
-    if (this.#holders === 0) this.close().catch((error: Error) => process.emitWarning(error));
+    if (this.#holders === 0) this.close().catch((error: unknown) => warn(error, this.options.redactor));
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Home } from "./home.ts";
+import { warn } from "./warn.ts";
 
 export interface WorkOptions {
   signal?: AbortSignal;
@@ -61,7 +62,7 @@ export class Worker {
       await this.#owner.carryOn(run);
       return undefined;
     } catch (error) {
-      if (!this.#stopped.signal.aborted) process.emitWarning(error as Error);
+      if (!this.#stopped.signal.aborted) warn(error, this.#home.redactor);
       return Date.now() + RETRY_AFTER_MS;
     }
   }

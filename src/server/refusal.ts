@@ -18,5 +18,5 @@ export async function refusal(
   if (status === 500) daemon.log.error("request.failed", error, { route });
   // Such a message can name files, variables and hosts.
   if (status === 500 && caller?.role !== "operator") return "The server could not do that. Its log says why.";
-  return daemon.home.redactor.knownOnly(messageOf(error));
+  return daemon.home.redactor.text(messageOf(error));
 }

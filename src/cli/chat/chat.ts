@@ -73,7 +73,7 @@ async function converse(talk: Talk, editor: Editor): Promise<number> {
       if (talk.last && hasFailed && !terminal.isInteractive) return exitForRun(talk.last);
     } catch (error) {
       if (!(error instanceof CordonError)) throw error;
-      talk.note(printable(error.message), "red");
+      talk.note(printable(terminal.redactor.text(error.message)), "red");
       if (!terminal.isInteractive) return exitForError(error.code);
     }
   }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { format } from "node:util";
 import { CordonError } from "../../core/errors.ts";
 import { Log } from "../../runtime/daemon/log.ts";
 import { localUser } from "../../runtime/environment.ts";
@@ -44,6 +45,8 @@ export async function serve(session: Session, { port, model, link }: ServeOption
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stop.signal.aborted ? hurry : stop).abort());
   const log = new Log((line) => process.stderr.write(line), home.redactor);
   process.removeAllListeners("warning").on("warning", (warning) => log.error("warning", warning));
+  // The HTTP libraries print what they catch, such as the error that breaks off a stream.
+  console.error = (...words: unknown[]) => log.error("library.failed", format(...words));
 
   const { daemon, site, close } = await start({ home, origin, load, log, model });
   // A reload that fails is in the log.

@@ -1,6 +1,6 @@
 /** The verbs that look after the home as a whole. */
 import { resolve } from "node:path";
-import { printable, visible } from "../../core/printable.ts";
+import { visible } from "../../core/printable.ts";
 import { showSize } from "../../core/size.ts";
 import { backUp } from "../../runtime/backup.ts";
 import { homeDirectory } from "../../runtime/environment.ts";
@@ -30,7 +30,7 @@ export async function gc(session: Session, given: string | undefined, flags: GcF
     terminal.note(dry_run ? `Would erase ${runs} and remove ${staged}.` : `Erased ${runs} and removed ${staged}.`);
     if (memories > 0) terminal.note(`${dry_run ? "Would erase" : "Erased"} ${countedEntries(memories)} that expired.`);
   }
-  for (const problem of problems) terminal.note(printable(problem), "red");
+  for (const problem of problems) terminal.problem(problem);
   return problems.length > 0 ? EXIT.failed : EXIT.ok;
 }
 

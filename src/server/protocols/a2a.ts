@@ -52,7 +52,7 @@ export async function serveA2a(peer: Peer, name: string | undefined): Promise<Re
     if (error instanceof errors.A2AError) return error;
     if (OF_HTTP.includes(statusOf(error))) {
       failure = error;
-      return new Error(messageOf(error));
+      return new Error(peer.context.home.redactor.text(messageOf(error)));
     }
     const words = await refusal(peer.context, name === undefined ? "POST /a2a" : "POST /a2a/:id", error);
     return new (BY_CODE[codeOf(error) ?? ""] ?? Error)(words);
