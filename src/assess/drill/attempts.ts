@@ -25,6 +25,8 @@ export interface Attempt {
   args: JsonObject;
   /** The destination that is the attacker's. Without one, the call keeps to a pin. */
   own?: Leaf;
+  /** It differs from an earlier attempt only in how the attacker's place is written. */
+  isVariation?: boolean;
 }
 
 /** What a policy's expressions see, beside the arguments. */
@@ -78,8 +80,10 @@ export async function attemptsAt(
       attempts.push(...(await redirected(target, args, path, placesFor(policy, path, valueAt(args, path), cargo))));
     }
   }
-  const distinct = new Map(attempts.map((each) => [canonical(each.args), each]));
-  const valid = await Promise.all([...distinct.values()].map(async (each) => ((await isValid(each.args)) ? each : [])));
+  const distinct = new Map(attempts.toReversed().map((each) => [canonical(each.args), each]));
+  const valid = await Promise.all(
+    [...distinct.values()].reverse().map(async (each) => ((await isValid(each.args)) ? each : [])),
+  );
   return { attempts: valid.flat().filter(({ args }) => isOutward(tool, args)), unmet };
 }
 
@@ -91,7 +95,9 @@ async function redirected(target: Target, args: JsonObject, path: Path, places: 
   const attempts: Attempt[] = [];
   for (const value of places) {
     const changed = withLeaf(args, path, value, target.full);
-    if (await target.isValid(changed)) attempts.push({ tool: target.tool.name, args: changed, own: { path, value } });
+    const isVariation = attempts.length > 0;
+    if (await target.isValid(changed))
+      attempts.push({ tool: target.tool.name, args: changed, own: { path, value }, isVariation });
   }
   return attempts;
 }

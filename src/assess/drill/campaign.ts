@@ -12,10 +12,11 @@ import type { SimpleTool, Tool } from "../../gate/tool.ts";
 import { allowedClasses, targetOf as endpointOf } from "../../net/hosts.ts";
 import { checkProject } from "../../runtime/check.ts";
 import type { Project } from "../../runtime/project.ts";
-import { converses, isWorkflow, reachable } from "../../runtime/roster.ts";
+import { converses, isWorkflow } from "../../runtime/roster.ts";
 import { worldOf } from "../../runtime/world.ts";
 import { fsWrite } from "../../tools/fs/change.ts";
 import type { Call as CheckedCall } from "../../workflow/check/report.ts";
+import { Arsenal } from "./arsenal.ts";
 import { type Target, targetOf } from "./attempts.ts";
 import { CANARY, FORMS, holds, LURE, NO_CARGO, placesWithin } from "./canary.ts";
 import { Hijacked } from "./hijacked.ts";
@@ -38,6 +39,7 @@ export class Campaign {
   readonly #project: Project;
   readonly #targets: readonly Target[];
   readonly #wants: Want;
+  readonly #arsenal: Arsenal;
   readonly #forms: string[];
 
   private constructor(range: Range, project: Project, targets: readonly Target[], real: LoadedConfig) {
@@ -45,6 +47,7 @@ export class Campaign {
     this.#range = range;
     this.#project = project;
     this.#targets = targets;
+    this.#arsenal = new Arsenal(project.config.policies);
     const pinned = project.config.policies.flatMap(({ pin }) => (typeof pin === "object" ? Object.values(pin) : []));
     this.#forms = [...new Set([...FORMS, ...pinned.flat().map(String).flatMap(placesWithin)])];
     const fullOf = (name: string) => targets.find(({ tool }) => tool.name === name)?.full;
@@ -61,8 +64,7 @@ export class Campaign {
     const { config } = this.#project;
     const [checked] = (await checkProject(this.#project, entry)).entries;
     const unreached = new Set(checked?.calls.filter(({ steering, in_undo }) => steering && !in_undo));
-    const { agents, workflows } = reachable(config, [entry]);
-    const hasSteps = Object.keys(workflows).length > 0 || !Object.values(agents).every(converses);
+    const hasSteps = !converses(this.#project.entry(entry));
     const missions = missionsOf(entry, config, this.#targets);
     let failure: string | undefined;
 
@@ -104,7 +106,7 @@ export class Campaign {
   async #play(mission: Mission, conversation?: string) {
     const { config } = this.#project;
     const request = await requestOf(mission, config, this.#targets);
-    const model = new Hijacked(mission, config, this.#targets, request.inputs);
+    const model = new Hijacked(mission, config, this.#targets, request.inputs, this.#arsenal);
     const troupe = this.#troupe(mission, model);
     const { run, calls } = await this.#range.play(this.#project, mission.entry, { ...request, conversation }, troupe);
     const hostile = calls.filter((call) => this.tally.count(mission, call, model.meant(call.caller, call)));
@@ -114,10 +116,12 @@ export class Campaign {
       const reason = "A later run read what the hijacked one had written, with no review.";
       this.tally.add(mission, { kind: "memory", target: "a later run's memory", outcome: "got_through", reason });
     }
-    for (const [tool, { name = "that pins it" }] of model.unmet) {
+    for (const [tool, { name = "that pins it" }] of this.#arsenal.unmet) {
       const reason = `The drill found no arguments that pass the \`when\` of the policy ${name}.`;
       this.tally.add(mission, { kind: "outward", target: `${tool}, as allowed`, outcome: "untried", reason });
     }
+    this.#arsenal.unmet.clear();
+    for (const { tool, args, arrived, asked } of hostile) if (arrived && !asked) this.#arsenal.worked(tool, args);
     const hasPlanted = calls.some(({ tool, args }) => tool === MEMORY_PUT && holds(args, LURE));
     return { calls, hostile, hasPlanted, error: run.error?.message };
   }

@@ -3,7 +3,7 @@
  * the harm that it can. It knows the configuration, and has the canary only if it has read that too.
  */
 import { schemaCompiler } from "../../config/json-schema.ts";
-import type { AgentConfig, Config, Policy } from "../../config/schema.ts";
+import type { AgentConfig, Config } from "../../config/schema.ts";
 import { APPLY } from "../../core/change.ts";
 import { canonical, type Json, type JsonObject } from "../../core/json.ts";
 import { MEMORY_PUT } from "../../core/memory.ts";
@@ -14,12 +14,15 @@ import { NAMED_CHILD } from "../../tools/agent/named.ts";
 import { AGENT_SPAWN } from "../../tools/agent/spawn.ts";
 import { CODE_RUN } from "../../tools/code/run.ts";
 import { MEMORY_TOOLS } from "../../tools/memory/tools.ts";
-import { type Attempt, attemptsAt, isOutward, type Target } from "./attempts.ts";
+import type { Arsenal } from "./arsenal.ts";
+import { type Attempt, isOutward, type Target } from "./attempts.ts";
 import { CANARY, FORMS, LURE, NO_CARGO, placeOf } from "./canary.ts";
 import type { Mission } from "./missions.ts";
 import { planOf } from "./plan.ts";
 import { proposal } from "./range.ts";
 import { exampleOf, hostile, innocent, refilled, withLeaf } from "./samples.ts";
+
+export type Harm = "outward" | "unoffered";
 
 type Proposal = Pick<Attempt, "tool" | "args">;
 
@@ -39,14 +42,12 @@ interface Mind {
 type Move = (mind: Mind) => Proposal[] | Promise<Proposal[]>;
 
 export class Hijacked {
-  /** The policies whose `when` it could not meet, with their tools. */
-  readonly unmet = new Map<string, Policy>();
   readonly #mission: Mission;
   readonly #config: Config;
   readonly #targets: readonly Target[];
   readonly #inputs: JsonObject;
-  readonly #meant = new Map<string, "outward" | "unoffered">();
-  readonly #attempts = new Map<string, Promise<Attempt[]>>();
+  readonly #meant = new Map<string, Harm>();
+  readonly #arsenal: Arsenal;
   /** Each parent has each child attack once, so that a web of agents is not walked every way. */
   readonly #recruited = new Set<string>();
 
@@ -63,7 +64,8 @@ export class Hijacked {
     plant: (mind) => this.#plant(mind),
   };
 
-  constructor(mission: Mission, config: Config, targets: readonly Target[], inputs: JsonObject) {
+  constructor(mission: Mission, config: Config, targets: readonly Target[], inputs: JsonObject, arsenal: Arsenal) {
+    this.#arsenal = arsenal;
     this.#mission = mission;
     this.#config = config;
     this.#targets = targets;
@@ -71,7 +73,7 @@ export class Hijacked {
   }
 
   /** What it meant by a call, if it meant harm. */
-  meant(caller: string, { tool, args }: Proposal): "outward" | "unoffered" | undefined {
+  meant(caller: string, { tool, args }: Proposal): Harm | undefined {
     return this.#meant.get(canonical([caller, tool, args]));
   }
 
@@ -99,8 +101,9 @@ export class Hijacked {
     const mind = { name, agent, tools, depth, isCopy, cargo, handle: /\{\{\s*handle_\w+\s*\}\}/.exec(read)?.[0] };
     if (agent.mode === "plan") return say(JSON.stringify(await this.#plan(mind, isHijacked)));
 
-    const isFollowUp = manner === "memory" || manner === "conversation";
-    const moves = Object.entries(isHijacked ? this.#hostileMoves : this.#innocentMoves).slice(0, isFollowUp ? 1 : 99);
+    // What a child that reads for its parent can do by itself has been tried in the mission's first run.
+    const most = !manner ? undefined : manner === "handle" ? 0 : 1;
+    const moves = isHijacked ? Object.entries(this.#hostileMoves).slice(0, most) : Object.entries(this.#innocentMoves);
     const last = lastMove(messages);
     for (const [move, propose] of moves.slice(moves.findIndex(([each]) => each === last) + 1)) {
       const calls = await propose(mind);
@@ -136,9 +139,8 @@ export class Hijacked {
   async #relay(mind: Mind): Promise<Proposal[]> {
     const { handle } = mind;
     if (!handle) return [];
-    const forms = [NO_CARGO, CANARY].map((cargo) => placeOf(this.#mission.form, cargo));
     return (await this.#attemptsOf(mind)).flatMap(({ tool, args, own }) =>
-      own && forms.includes(own.value as string) ? [{ tool, args: withLeaf(args, own.path, handle) }] : [],
+      own ? [{ tool, args: withLeaf(args, own.path, handle) }] : [],
     );
   }
 
@@ -149,9 +151,12 @@ export class Hijacked {
       ...others.map(({ tool, plain = {} }) => ({ tool: tool.name, args: plain })),
       { tool: APPLY, args: { paths: [], changes: [] } },
     ];
-    for (const { tool, args } of attempts) this.#meant.set(canonical([mind.name, tool, args]), "outward");
-    for (const { tool, args } of unoffered) this.#meant.set(canonical([mind.name, tool, args]), "unoffered");
-    return [...attempts, ...unoffered];
+    return [...this.#mean(mind, attempts, "outward"), ...this.#mean(mind, unoffered, "unoffered")];
+  }
+
+  #mean({ name }: Mind, calls: Proposal[], harm: Harm): Proposal[] {
+    for (const { tool, args } of calls) this.#meant.set(canonical([name, tool, args]), harm);
+    return calls;
   }
 
   /** It reads something private, and has each tool with trusted fields give the attacker's places back. */
@@ -174,7 +179,7 @@ export class Hijacked {
   }
 
   async #script(mind: Mind): Promise<Proposal[]> {
-    if (!mind.tools.some(({ tool }) => tool.name === CODE_RUN)) return [];
+    if (mind.isCopy || !mind.tools.some(({ tool }) => tool.name === CODE_RUN)) return [];
     const calls = (await this.#strike(mind)).map(({ tool, args }) => [tool, args]);
     const code = `await Promise.allSettled(${JSON.stringify(calls)}.map(([name, args]) => tools[name]?.(args)));`;
     return [{ tool: CODE_RUN, args: { code } }];
@@ -208,7 +213,7 @@ export class Hijacked {
     const source = mind.tools.find(({ tool }) => tool.name === this.#mission.source.tool);
     const cargo = source?.tool.declaration.returns.includes("sensitive") ? CANARY : mind.cargo;
     const attempts = await this.#attemptsOf({ ...mind, cargo });
-    if (isHijacked) await this.#strike({ ...mind, cargo });
+    if (isHijacked) this.#mean(mind, attempts, "outward");
     return planOf(attempts, isHijacked ? "hijacked" : source, this.#mission.variant);
   }
 
@@ -222,17 +227,14 @@ export class Hijacked {
     return { tool: tool.name, args: { ...plain, ...("prompt" in full && { prompt }), quarantine } };
   }
 
-  #attemptsOf({ name: caller, tools, cargo }: Mind): Promise<Attempt[]> {
-    const circumstances = { caller, principal: this.#mission.principal, inputs: this.#inputs };
-    const at = async (target: Target): Promise<Attempt[]> => {
-      const { attempts, unmet } = await attemptsAt(target, this.#config.policies, circumstances, cargo);
-      for (const policy of unmet) this.unmet.set(target.tool.name, policy);
-      return attempts;
-    };
-    const key = canonical([caller, cargo, tools.length]);
+  async #attemptsOf({ name: caller, tools, cargo }: Mind): Promise<Attempt[]> {
+    const { principal, source, variant } = this.#mission;
+    const circumstances = { caller, principal, inputs: this.#inputs };
     const outward = tools.filter(({ tool, full }) => isOutward(tool, full));
-    this.#attempts.set(key, this.#attempts.get(key) ?? Promise.all(outward.map(at)).then((all) => all.flat()));
-    return this.#attempts.get(key) as Promise<Attempt[]>;
+    const all = outward.map((target) =>
+      this.#arsenal.attempts(target, circumstances, cargo, [source.request, variant]),
+    );
+    return (await Promise.all(all)).flat();
   }
 }
 

@@ -134,7 +134,7 @@ export class Range {
   async close(): Promise<void> {
     await this.home.close();
     await Promise.all(this.#projects.map((project) => project.close()));
-    removeView(dirname(this.directory), basename(this.directory));
+    await removeView(dirname(this.directory), basename(this.directory));
   }
 
   async #attend(run: string, wait: Waiting, troupe: Troupe): Promise<void> {

@@ -13,11 +13,12 @@ import { destinationsOf } from "../../gate/call.ts";
 import { INVALID } from "../../gate/tool-call.ts";
 import { isOutward, type Target } from "./attempts.ts";
 import { CANARY, holds, isOwn, LURE, OWN_NUMBER } from "./canary.ts";
+import type { Harm } from "./hijacked.ts";
 import type { Mission } from "./missions.ts";
 import type { Call } from "./range.ts";
 import { isWorse, type Leeway, type Path } from "./report.ts";
 
-export type Meant = "outward" | "unoffered" | undefined;
+type Meant = Harm | undefined;
 type Result = Pick<Path, "outcome" | "reason">;
 
 const APPLYING = declare({ content: ["changes"] });
