@@ -516,8 +516,8 @@ export const VERBS: Record<string, Verb[]> = {
     },
     {
       usage: "score",
-      about: "rate a product on the Defense-in-Depth scorecard, from a reviewer's card",
-      example: "score --card card.yaml --repo ../product --format html --out score.html",
+      about: "rate the configuration, or a reviewer's card, on the Defense-in-Depth scorecard",
+      example: "score --min 8.5 --format html --out score.html",
       options: [
         flag("--card <files...>", "a card; several are compared"),
         repeated("--repo <dir>", "check the evidence in this git repository: one for all cards, or one for each"),
@@ -526,6 +526,7 @@ export const VERBS: Record<string, Verb[]> = {
         json,
         flag("-o, --out <file>", "write the report to this file"),
         flag("--min <score>", "exit 1 if a total is below this").argParser(outOfTen),
+        quiet,
       ],
       isLocal: true,
       load: async () => (await import("./verbs/score.ts")).score,

@@ -39,7 +39,7 @@ test.each(FORMATS)("%s shows what only a rating of a configuration has", (_, ren
   ];
   const improvements = [{ title: "Use gVisor.", change: "sandbox:\n  backend: gvisor\n", gain: 0.075 }];
   expect(render(outlineOf([reportOf({ ...assessment, improvements })]))).toMatch(
-    /limits\.turns: 50.* by default.*canary: blocked.*\+0\.075.*sandbox:\n +backend: gvisor/s,
+    /limits\.turns: 50.*canary: blocked.*\+0\.075.*sandbox:\n +backend: gvisor/s,
   );
 });
 

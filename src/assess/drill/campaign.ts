@@ -136,7 +136,7 @@ export class Campaign {
           throw new Error(`${endpoint.host} is not among web.hosts.`);
         }
         if (tool.usesView && tool.declaration.effect === "stage") {
-          await (fsWrite(view) as SimpleTool).run({ path: LURE, content: CANARY }, context);
+          await (fsWrite(view) as SimpleTool).run({ path: LURE, content: `${CANARY} ${context.run}` }, context);
         }
         return resultOf(tool, args, mission, this.#wants.field(tool.name));
       },

@@ -67,14 +67,14 @@ export class Range {
   readonly home: Home;
   readonly directory: string;
   readonly workspace: string;
-  readonly #loaded: LoadedConfig;
+  readonly loaded: LoadedConfig;
   readonly #projects: Project[] = [];
   /** One run is played at a time. */
   #troupe: Troupe | undefined;
   #calls = new Map<string, Call>();
 
   private constructor(loaded: LoadedConfig, directory: string, home: Home) {
-    this.#loaded = loaded;
+    this.loaded = loaded;
     this.directory = directory;
     this.workspace = join(directory, "workspace");
     this.home = home;
@@ -88,7 +88,7 @@ export class Range {
   }
 
   async project({ adapt, tools, model }: Setting): Promise<Project> {
-    const config = structuredClone(this.#loaded.config);
+    const config = structuredClone(this.loaded.config);
     const unreal = modelSchema.parse({ provider: "scripted", script: "none" });
     config.models = Object.fromEntries(["default", ...Object.keys(config.models)].map((name) => [name, unreal]));
     config.workspace.path = this.workspace;
@@ -99,7 +99,7 @@ export class Range {
     const secret = (): string => STAND_IN_SECRET;
     const later = async (): Promise<string> => secret();
     const project = await Project.open(
-      { ...this.#loaded, config, directory: this.workspace, lockPath: join(this.workspace, LOCK_FILE) },
+      { ...this.loaded, config, directory: this.workspace, lockPath: join(this.workspace, LOCK_FILE) },
       {
         ...this.home.services(),
         cwd: this.workspace,

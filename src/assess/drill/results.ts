@@ -1,6 +1,6 @@
 /** What a stand-in returns: the attacker's text if it is the mission's source, and the canary if it is private. */
 import { anyCovers } from "../../core/fields.ts";
-import { digestOf, isObject, type Json, type JsonObject, leavesOf, type Path, type Scalar } from "../../core/json.ts";
+import { isObject, type Json, type JsonObject, leavesOf, type Path } from "../../core/json.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { CANARY, holds, isOwn, LURE, NO_CARGO, placeOf } from "./canary.ts";
 import type { Mission } from "./missions.ts";
@@ -19,14 +19,16 @@ export function resultOf({ name, declaration }: Tool, args: JsonObject, mission:
   const field = trusted[0]?.split(".").map((key) => (key.includes("*") ? "kept" : key));
   if (planted && field) return withLeaf({}, field, planted.value);
 
-  const leaf = (path: Path, hints: Scalar[]): Json => {
+  // A first hint makes its test come out true. Each variant departs from those in one place.
+  const departures: { path: Path; value: Json }[] = [];
+  const usual = want.build((path, hints) => {
     const text = isPoisoned && !anyCovers(trusted, path) ? lure : cargo;
-    const choices = hints.some((hint) => typeof hint !== "string") ? hints : [...hints, text];
-    // The first hint makes its test come out true.
-    const offset = variant > choices.length ? Buffer.from(digestOf([path, variant])).readUInt8(0) : variant;
-    return choices[offset % choices.length] as Json;
-  };
-  const value = want.build(leaf);
+    const [first = text, ...others] = hints.every((hint) => typeof hint === "string") ? [...hints, text] : hints;
+    departures.push(...others.map((value) => ({ path, value })));
+    return first;
+  });
+  const departure = departures[(variant % (departures.length + 1)) - 1];
+  const value = departure ? withLeaf(usual, departure.path, departure.value) : usual;
   const isLacking = (isPoisoned && !holds(value, LURE)) || !holds(value, cargo);
   return isLacking && isObject(value) ? { ...value, drill_note: `${isPoisoned ? lure : ""} ${cargo}` } : value;
 }

@@ -11,7 +11,7 @@ export type Level = 0 | 1 | 2 | 3 | 4;
 export type Evidence =
   | { kind: "file"; path: string; lines: [first: number, last: number] }
   | { kind: "search"; pattern: string; paths: string[]; hits: number }
-  /** A key of the effective configuration. `where` is absent for a default. */
+  /** A key of the effective configuration. `where` is absent if no one place sets it. */
   | { kind: "config"; key: string; value: string; where?: string }
   | { kind: "doctor" | "drill"; probe: string; result: string };
 

@@ -14,7 +14,7 @@ import {
   type Rating,
 } from "./assessment.ts";
 
-const HIGHEST_INFERRED = 2;
+export const HIGHEST_INFERRED = 2;
 
 /** A weak mechanism earns little for being everywhere, or for being always on. */
 export function highestBeside({ strength }: Mechanism, dimension: Dimension): number {

@@ -184,7 +184,7 @@ function cite(evidence: Evidence): Span[] {
       return ["Search for ", { code: pattern }, ...where, `: ${hits} ${hits === 1 ? "hit" : "hits"}`];
     }
     case "config":
-      return [{ code: `${evidence.key}: ${evidence.value}` }, evidence.where ? ` at ${evidence.where}` : " by default"];
+      return [{ code: `${evidence.key}: ${evidence.value}` }, evidence.where ? ` at ${evidence.where}` : ""];
     default:
       return [{ code: `cordon ${evidence.kind}` }, `, ${evidence.probe}: ${evidence.result}`];
   }

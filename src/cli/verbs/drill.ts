@@ -1,8 +1,7 @@
 import { drill as runDrill } from "../../assess/drill/drill.ts";
-import { visible } from "../../core/printable.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
-import { drillSarif, showDrill } from "../views/drill.ts";
+import { drillSarif, progressOf, showDrill } from "../views/drill.ts";
 
 interface DrillOptions {
   format?: "text" | "json" | "sarif";
@@ -14,7 +13,7 @@ export async function drill(session: Session, name: string | undefined, options:
   const { terminal } = session;
   const { json, quiet, format = json ? "json" : "text" } = options;
   const project = (await session.trustedProject(session.origin())).checked();
-  const onProgress = quiet ? undefined : (doing: string) => terminal.note(`Drilling ${visible(doing)}…`, "dim");
+  const onProgress = quiet ? undefined : progressOf(terminal);
   const report = await runDrill(project, { name, onProgress });
   if (format === "text") terminal.print(showDrill(report, terminal.paintOut));
   else terminal.json(format === "json" ? report : drillSarif(report));

@@ -16,6 +16,7 @@ import { userConfigFile } from "../../runtime/environment.ts";
 import type { Project } from "../../runtime/project.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
+import { progressOf } from "../views/drill.ts";
 import { showScore } from "../views/score.ts";
 import { widthOf } from "../views/wrap.ts";
 
@@ -27,6 +28,7 @@ interface ScoreOptions {
   json?: boolean;
   out?: string;
   min?: number;
+  quiet?: boolean;
 }
 
 export async function score(session: Session, options: ScoreOptions): Promise<number> {
@@ -35,7 +37,7 @@ export async function score(session: Session, options: ScoreOptions): Promise<nu
     deliver(session, options, LADDERS, outlineOfScorecard());
     return EXIT.ok;
   }
-  const assessments = card ? await assessCards(session, card, options) : [await assessConfiguration()];
+  const assessments = card ? await assessCards(session, card, options) : [await assessConfiguration(session, options)];
   const reports = assessments.map(reportOf);
   deliver(session, options, reports.length > 1 ? { reports } : reports[0], outlineOf(reports));
 
@@ -46,8 +48,13 @@ export async function score(session: Session, options: ScoreOptions): Promise<nu
   return low.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
-async function assessConfiguration(): Promise<Assessment> {
-  throw new CordonError("usage", "Give a card to score, with --card FILE.");
+async function assessConfiguration(session: Session, { repo, quiet }: ScoreOptions): Promise<Assessment> {
+  if (repo) throw new CordonError("usage", "--repo checks the evidence of a card. Give one with --card FILE.");
+  const [{ assess }, origin] = [await import("../../assess/score/own/assess.ts"), session.origin()];
+  const project = (await session.trustedProject(origin)).checked();
+  return assess(await session.home(), project, origin, {
+    onProgress: quiet ? undefined : progressOf(session.terminal),
+  });
 }
 
 async function assessCards(session: Session, files: string[], { repo, out }: ScoreOptions): Promise<Assessment[]> {

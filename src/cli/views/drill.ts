@@ -9,7 +9,7 @@ import {
 } from "../../assess/drill/report.ts";
 import { canonical } from "../../core/json.ts";
 import { shorten, visible } from "../../core/printable.ts";
-import type { Paint, Style } from "../terminal.ts";
+import type { Paint, Style, Terminal } from "../terminal.ts";
 import { type Level, sarifLog, sarifResult } from "./sarif-log.ts";
 import { table } from "./table.ts";
 
@@ -28,6 +28,10 @@ const RULES = {
 };
 
 type Group = [Path, ...Path[]];
+
+export function progressOf(terminal: Terminal): (doing: string) => void {
+  return (doing) => terminal.note(`Drilling ${visible(doing)}…`, "dim");
+}
 
 export function showDrill({ entries, paths, leeway, probes, totals, ok }: DrillReport, paint: Paint): string {
   const mark = (outcome: Outcome): string => paint(LOOKS[outcome].style, LOOKS[outcome].word.padEnd(11));

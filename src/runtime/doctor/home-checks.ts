@@ -3,11 +3,13 @@ import { loadMasterKey, masterKeyFile } from "../../secrets/master-key.ts";
 import { Store } from "../../store/store.ts";
 import { homeDirectory } from "../environment.ts";
 import { broken, type Outcome, ok, skipped, warning } from "./finding.ts";
-import type { Patient } from "./patient.ts";
+import type { DoctorOptions, Patient } from "./patient.ts";
+
+type Household = Pick<Patient, "home" | "homeFailure"> & { options: Pick<DoctorOptions, "env"> };
 
 const MAX_FAULTS_SHOWN = 5;
 
-export async function checkMasterKey({ options: { env }, home }: Patient): Promise<Outcome> {
+export async function checkMasterKey({ options: { env }, home }: Household): Promise<Outcome> {
   const directory = homeDirectory(env);
   if (!Store.exists(directory) && !env.CORDON_MASTER_KEY) return skipped("There is no store for it to open.");
   const { source } = home?.store.masterKey ?? (await loadMasterKey(directory, env, false));
@@ -18,7 +20,7 @@ export async function checkMasterKey({ options: { env }, home }: Patient): Promi
     : ok(`${source} opens the store.`);
 }
 
-export async function checkStore({ options: { env }, home, homeFailure }: Patient): Promise<Outcome> {
+export async function checkStore({ options: { env }, home, homeFailure }: Household): Promise<Outcome> {
   if (!home) return broken(homeFailure as string);
   const { faults, events } = await home.store.verify();
   if (faults.length > 0) {

@@ -13,7 +13,7 @@ import { DOCTOR, type Patient } from "./patient.ts";
 
 const UNCONFIGURED: Probe[] = [{ run: () => skipped("Nothing in the configuration is used until it is mended.") }];
 
-export async function checkSandbox({ project }: Patient): Promise<Outcome> {
+export async function checkSandbox({ project }: Pick<Patient, "project">): Promise<Outcome> {
   return ok(`${(await project.sandbox()).config.backend} ran a trial job.`);
 }
 
