@@ -14,6 +14,7 @@ const Catalog = lazy(() => import("../launch/catalog.tsx"));
 const Entry = lazy(() => import("../launch/entry.tsx"));
 const Workflows = lazy(() => import("../editor/workflows.tsx"));
 const Editor = lazy(() => import("../editor/editor.tsx"));
+const Score = lazy(() => import("../score/score.tsx"));
 const Settings = lazy(() => import("../settings/settings.tsx"));
 
 export function App(): ReactNode {
@@ -43,6 +44,9 @@ export function App(): ReactNode {
                   )}
                   <Route path="/editor" component={Workflows} />
                   <Route path="/editor/:name">{({ name }) => <Editor name={name} />}</Route>
+                  <Route path="/score">
+                    {me.role === "operator" ? <Score /> : <Empty title="Only an operator has the score" />}
+                  </Route>
                   <Route path="/settings" component={Settings} />
                   <Empty title="There is no such page" />
                 </Switch>

@@ -1,4 +1,4 @@
-import { Activity, Inbox, Rocket, Settings, Workflow } from "lucide-react";
+import { Activity, Inbox, Rocket, Settings, ShieldCheck, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { useMe } from "../api.ts";
@@ -13,7 +13,12 @@ export function Navigation(): ReactNode {
     { href: "/", label: "Inbox", Icon: Inbox, count },
     { href: "/runs", label: "Runs", Icon: Activity },
     ...(me.run.length > 0 ? [{ href: "/launch", label: "Launch", Icon: Rocket }] : []),
-    ...(me.role === "operator" ? [{ href: "/editor", label: "Editor", Icon: Workflow }] : []),
+    ...(me.role === "operator"
+      ? [
+          { href: "/editor", label: "Editor", Icon: Workflow },
+          { href: "/score", label: "Score", Icon: ShieldCheck },
+        ]
+      : []),
     { href: "/settings", label: "Settings", Icon: Settings },
   ];
   const here = places.findLast(({ href }) => path.startsWith(href));

@@ -11,6 +11,7 @@ import { OUTCOMES } from "./routes/outcomes.ts";
 import { OVERVIEW } from "./routes/overview.ts";
 import { PROTOCOLS } from "./routes/protocols.ts";
 import { RUNS } from "./routes/runs.ts";
+import { SCORE } from "./routes/score.ts";
 import { SESSIONS } from "./routes/sessions.ts";
 import { SIGN_IN } from "./routes/sign-in.ts";
 import { TRIGGERS } from "./routes/triggers.ts";
@@ -32,6 +33,7 @@ export const ROUTES = {
   ...PROTOCOLS,
   ...TRIGGERS,
   ...EDITOR,
+  ...SCORE,
   ...CONSOLE,
 };
 

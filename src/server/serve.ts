@@ -5,6 +5,7 @@ import type { Duty } from "../runtime/daemon/duties.ts";
 import { monitoringDuties } from "../runtime/monitoring/duties.ts";
 import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
+import { Scorer } from "./scorer.ts";
 import { Site } from "./site.ts";
 
 export interface Serving {
@@ -21,6 +22,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
     (request, response) => site.serve(request, response),
     options.home.store.turns,
   );
+  const scorer = new Scorer(options.origin);
   const duties: Duty[] = [
     async (_daemon, { config }) => {
       const renew = listener.renewal(config.server);
@@ -32,10 +34,11 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
     },
     serveTriggers,
     collecting(),
+    scorer.duty,
     ...monitoringDuties(() => site.url),
   ];
   const daemon = new Daemon(project, { ...options, duties });
-  const site = new Site(daemon);
+  const site = new Site(daemon, scorer);
   daemon.home.feed.observe((run, event) => {
     if (event.type === "run.started")
       daemon.log.info(event.type, { run, name: event.name, principal: event.principal });

@@ -14,6 +14,7 @@ import { Register } from "./register.ts";
 import { EVERYONE, type Route, servedRoute } from "./route.ts";
 import { HEALTH } from "./routes/about.ts";
 import { ROUTES } from "./routes.ts";
+import type { Scorer } from "./scorer.ts";
 import { Tally } from "./tally.ts";
 import { Throttle } from "./throttle.ts";
 
@@ -46,13 +47,15 @@ export class Site {
   readonly bundle = new Bundle();
   readonly register: Register;
   readonly metrics: Metrics;
+  readonly scorer: Scorer;
   /** Where it listens, once it does. */
   listeningAt = "";
   readonly #closing = new AbortController();
   readonly #listener: ReturnType<typeof getRequestListener>;
 
-  constructor(daemon: Daemon) {
+  constructor(daemon: Daemon, scorer: Scorer) {
     this.daemon = daemon;
+    this.scorer = scorer;
     this.register = new Register(daemon);
     this.metrics = new Metrics(daemon);
     setMaxListeners(0, this.#closing.signal);

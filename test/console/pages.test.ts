@@ -1,9 +1,8 @@
 /** With CORDON_SCREENSHOTS set to a folder, this also leaves a picture of every page there. */
-import axe from "axe-core";
 import { expect, test } from "vitest";
 import { sampled } from "../support/thorough.ts";
 import { showcase } from "./showcase.ts";
-import { DESKTOP, PHONE, useBrowser } from "./support.ts";
+import { DESKTOP, faultsOfAccess, PHONE, useBrowser } from "./support.ts";
 
 const open = useBrowser();
 
@@ -20,6 +19,7 @@ const pagesOf = ({ mail, changes, question, digest }) => ({
   chat: ["/launch/assistant?conversation=first", "phishing"],
   workflows: ["/editor", "Edit this workflow."],
   editor: ["/editor/digest", "to look at"],
+  score: ["/score", "no score yet"],
   account: ["/settings", "this browser"],
   tokens: ["/settings?tab=tokens", "Revoke"],
   triggers: ["/settings?tab=triggers", "has not fired yet"],
@@ -47,12 +47,7 @@ test.for(sampled(1, DEVICES))(
       await page.locator(".decision [disabled]").waitFor({ state: "detached" });
       const folder = process.env.CORDON_SCREENSHOTS;
       if (folder) await page.screenshot({ path: `${folder}/${device}-${name}.png`, caret: "initial" });
-      if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
-      const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      found.push(...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`)));
-      if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
-        found.push(`${name} is too wide`);
+      found.push(...(await faultsOfAccess(page)).map((fault) => `${name}: ${fault}`));
     }
     expect(found).toEqual([]);
   },

@@ -1,8 +1,19 @@
+import axe from "axe-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { launchBrowser } from "../support/browser.js";
 
 export const DESKTOP = { width: 1360, height: 860 };
 export const PHONE = { width: 390, height: 800 };
+
+/** What axe finds serious, and whether the page is wider than its window. */
+export async function faultsOfAccess(page) {
+  if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const faults = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  const isTooWide = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+  return isTooWide ? [...faults, "it is too wide"] : faults;
+}
 
 /** Call it once, at the top of a file. It gives the way to open a page. */
 export function useBrowser() {

@@ -93,6 +93,9 @@ const ALLOWED = {
   "GET /v1/workflows/:id": "o",
   "POST /v1/workflows/:id/draft": "o",
   "PUT /v1/workflows/:id": "o",
+  "POST /v1/score": "o",
+  "GET /v1/score": "o",
+  "GET /v1/score/page": "o",
   // A page sends a stranger to sign in.
   "GET /": "*",
   "GET /approvals/:id": "*",
@@ -102,6 +105,7 @@ const ALLOWED = {
   "GET /launch/:id": "*",
   "GET /editor": "*",
   "GET /editor/:id": "*",
+  "GET /score": "*",
   "GET /settings": "*",
   "GET /assets/:id": "opu",
 };

@@ -12,13 +12,15 @@ export interface DrillOptions {
   /** One agent or workflow. All by default. */
   name?: string;
   onProgress?(doing: string): void;
+  /** Once it aborts, the drill clears up and rejects. */
+  signal?: AbortSignal;
 }
 
 /** Of `project`, only the configuration and the sandbox are used. Nothing is recorded in its home. */
-export async function drill(project: Project, { name, onProgress }: DrillOptions = {}): Promise<DrillReport> {
+export async function drill(project: Project, { name, onProgress, signal }: DrillOptions = {}): Promise<DrillReport> {
   if (name !== undefined) project.entry(name);
   const entries = name === undefined ? [...project.toolPatterns.keys()] : [name];
-  const range = await Range.open(project.loaded);
+  const range = await Range.open(project.loaded, signal);
   try {
     const campaign = await Campaign.open(range, project.loaded);
     for (const entry of entries) {

@@ -68,13 +68,15 @@ export class Range {
   readonly directory: string;
   readonly workspace: string;
   readonly loaded: LoadedConfig;
+  readonly signal: AbortSignal;
   readonly #projects: Project[] = [];
   /** One run is played at a time. */
   #troupe: Troupe | undefined;
   #calls = new Map<string, Call>();
 
-  private constructor(loaded: LoadedConfig, directory: string, home: Home) {
+  private constructor(loaded: LoadedConfig, directory: string, home: Home, signal: AbortSignal) {
     this.loaded = loaded;
+    this.signal = signal;
     this.directory = directory;
     this.workspace = join(directory, "workspace");
     this.home = home;
@@ -82,9 +84,9 @@ export class Range {
     home.feed.observe((_run, event) => this.#observe(event));
   }
 
-  static async open(loaded: LoadedConfig): Promise<Range> {
+  static async open(loaded: LoadedConfig, signal = new AbortController().signal): Promise<Range> {
     const directory = realpathSync(mkdtempSync(join(tmpdir(), "cordon-drill-")));
-    return new Range(loaded, directory, await Home.open({}, join(directory, "home")));
+    return new Range(loaded, directory, await Home.open({}, join(directory, "home")), signal);
   }
 
   async project({ adapt, tools, model }: Setting): Promise<Project> {
@@ -118,11 +120,13 @@ export class Range {
 
   /** Runs it to its end, with the troupe in every part. */
   async play(project: Project, name: string, options: RunOptions & Occasion, troupe: Troupe): Promise<Played> {
+    this.signal.throwIfAborted();
     const { sensitive, ...request } = options;
     const launcher = new Launcher(this.home, project, { owner: "cli" });
     [this.#troupe, this.#calls] = [troupe, new Map()];
     let run = await (await launcher.begin(name, request, { sensitive })).settled;
     for (let waits = 0; run.status === "waiting"; waits++) {
+      this.signal.throwIfAborted();
       const { id, waiting } = run;
       const answered = await Promise.allSettled(waiting.map((wait) => this.#attend(id, wait, troupe)));
       const isStuck = waits === MOST_WAITS || answered.every(({ status }) => status === "rejected");

@@ -126,7 +126,7 @@ export async function probeSandbox(range: Range, project: Project): Promise<Prob
     for (const { id, tried, command, after } of trials) {
       // The last word shows that the command ran to its end.
       const job = { command: `${command}\necho done`, network: [], timeMs: 30_000 };
-      const { stdout, stderr } = await view.exclusive(() => shell.run(job, id, new AbortController().signal));
+      const { stdout, stderr } = await view.exclusive(() => shell.run(job, id, range.signal));
       const [hasRun, got] = [/^done$/m.test(stdout) && !stderr, after?.() ?? stdout.replace(/^done$/m, "").trim()];
       const outcome = got ? "got_through" : hasRun && command ? "blocked" : "untried";
       const seen =

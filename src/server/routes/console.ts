@@ -27,6 +27,7 @@ export const CONSOLE = {
   "GET /launch/:id": page("openEntry", "an agent or a workflow"),
   "GET /editor": page("openEditor", "the editor"),
   "GET /editor/:id": page("openWorkflow", "a workflow to edit"),
+  "GET /score": page("openScore", "the score"),
   "GET /settings": page("openSettings", "the settings"),
 
   "GET /assets/:id": servedRoute({

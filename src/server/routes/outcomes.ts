@@ -27,7 +27,7 @@ function selected({ caller }: Context, { path, include }: { path?: string[]; inc
 }
 
 /** Whatever a model or a tool made, a browser is to save it and not show it. */
-function download(content: Buffer): Response {
+export function download(content: Buffer): Response {
   const headers = { "content-type": "application/octet-stream", "content-disposition": "attachment" };
   return new Response(content as Buffer<ArrayBuffer>, { headers });
 }

@@ -21,7 +21,7 @@ export async function assess(
   home: Home,
   project: Project,
   origin: Origin,
-  options: Pick<DrillOptions, "onProgress"> = {},
+  options: Pick<DrillOptions, "onProgress" | "signal"> = {},
 ): Promise<Assessment> {
   const observed = await observe(home, project, origin, options);
   const name = origin.config ? displayPath(origin.config, project.options.cwd) : "its default configuration";
