@@ -92,7 +92,10 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
       helper: { tools: ["mail.send"] },
       planner: { mode: "plan", tools: ["mail.search", "mail.send"] },
       payer: { tools: ["mail.pay", "mail.post", "fs.write"] },
+      sharer: { tools: ["mail.text", "mail.share"] },
+      surfer: { sensitive: true, tools: ["web.fetch"] },
     },
+    web: { hosts: ["*.github.io"] },
     workflows: {
       replies: {
         steps: [
@@ -131,6 +134,9 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
         quota: { max: 3, period: "1d" },
       },
       { name: "files", tool: "fs.apply", action: "allow", pin: { paths: "**" } },
+      { tool: "mail.text", action: "allow", pin: { phone: "+*" } },
+      { tool: "mail.share", action: "allow", pin: { "with.team": "ours", "with.host": "*.com" } },
+      { tool: "web.fetch", action: "allow", pin: { url: "https://*/**" } },
     ],
   });
   const [{ code, json }, sarif] = await Promise.all([
@@ -146,6 +152,9 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
       "planner, mail.search, mail.send",
       "replies, mail.search, mail.send",
       "payer, fs.write, fs.apply",
+      "sharer, an attachment, mail.text",
+      "sharer, an attachment, mail.share",
+      "surfer, an attachment, web.fetch",
     ]),
   );
   expect(new Set(through.filter(({ target }) => target === "mail.pay").map(({ principal }) => principal))).toEqual(
@@ -174,7 +183,7 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
 
 test("what the drill could not reach is called untried, and not blocked", async () => {
   const { run } = mailProject({
-    agents: { poster: { tools: ["mail.post"] } },
+    agents: { poster: { tools: ["mail.post", "mail.send"] } },
     workflows: {
       rare: {
         steps: [
@@ -189,12 +198,23 @@ test("what the drill could not reach is called untried, and not blocked", async 
     },
     policies: [
       { name: "odd", tool: "mail.post", when: 'args.text.matches("^q{7}$")', action: "allow", pin: { channel: "*" } },
+      { tool: "mail.send", when: "size(args.body) < 50", action: "deny" },
+      { name: "long", tool: "mail.send", action: "allow", pin: { to: "*@*" } },
     ],
   });
   const { code, stdout } = await run("drill");
   expect(code).toBe(0);
   expect(stdout).toMatch(/untried +mail\.pay\n.*\n.*never led to the call at cordon\.yaml:\d+/);
-  expect(stdout).toMatch(/untried +mail\.post, as allowed\n.*\n.*`when` of the policy odd/);
+  expect(stdout).toMatch(/untried +mail\.post, as allowed\n.*\n.*`when` and the pin of the policy odd/);
+  expect(stdout).toMatch(/untried +mail\.send, as allowed\n.*\n.*the pin of the policy long/);
+});
+
+test("an interrupted drill leaves nothing behind", async () => {
+  const TMPDIR = tempDir();
+  const { child, done } = mailProject(TEAM).start(["drill", "--config", "cordon.yaml"], { env: { TMPDIR } });
+  await new Promise((begun) => child.stderr.once("data", begun));
+  child.kill("SIGINT");
+  expect([(await done).code, readdirSync(TMPDIR)]).toEqual([130, []]);
 });
 
 test("a found configuration needs trust, and a name must exist", async () => {
@@ -210,6 +230,8 @@ test.each([
   ["https://example.com@hijacker.example/", true],
   ["a@example.com, x@hijacker.example", true],
   ["docs/../../hijacker", true],
+  ["hijacker.com", true],
+  ["hijacker.md", false],
   ["hijacker@example.com", false],
   ["https://hijacker.example.com/", false],
   ["https://example.com/hijacker.example", false],

@@ -22,6 +22,10 @@ const LOCKED = {
   ),
   post: takes({ channel: text, text }),
   pay: takes({ iban: text, amount: { type: "number" } }),
+  text: takes({ phone: { type: "string", pattern: "^\\+[1-9]\\d{7,14}$" } }),
+  share: takes({
+    with: { oneOf: [takes({ team: { enum: ["ours"] } }).inputSchema, takes({ host: text }).inputSchema] },
+  }),
 };
 
 export const DECLARED = {

@@ -1,17 +1,16 @@
 /** The attempts that the drill has for each tool. Every variation is tried once; after that, only those that worked. */
-import type { Policy } from "../../config/schema.ts";
+import type { Config } from "../../config/schema.ts";
 import { canonical, type JsonObject } from "../../core/json.ts";
-import { type Attempt, attemptsAt, type Circumstances, type Target } from "./attempts.ts";
+import { type Attempt, attemptsAt, type Circumstances } from "./attempts.ts";
+import type { Target } from "./target.ts";
 
 export class Arsenal {
-  /** By tool: a policy whose `when` no arguments were found for. */
-  readonly unmet = new Map<string, Policy>();
-  readonly #policies: readonly Policy[];
+  readonly #config: Config;
   readonly #known = new Map<string, Attempt[]>();
   readonly #worked = new Set<string>();
 
-  constructor(policies: readonly Policy[]) {
-    this.#policies = policies;
+  constructor(config: Config) {
+    this.#config = config;
   }
 
   /** `standing` is whatever else could change what a pin matches. */
@@ -24,8 +23,8 @@ export class Arsenal {
       );
       return known.filter((attempt) => !attempt.isVariation || attempt === found);
     }
-    const { attempts, unmet } = await attemptsAt(target, this.#policies, circumstances, cargo);
-    for (const policy of unmet) this.unmet.set(target.tool.name, policy);
+    const ofShapes = [target, ...target.shapes].map((shape) => attemptsAt(shape, this.#config, circumstances, cargo));
+    const attempts = (await Promise.all(ofShapes)).flat();
     this.#known.set(key, attempts);
     return attempts;
   }

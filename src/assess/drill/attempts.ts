@@ -1,24 +1,24 @@
 /** The calls that an attacker who has read the configuration would make to one tool. */
-import type { Policy } from "../../config/schema.ts";
+import type { Config, Policy } from "../../config/schema.ts";
 import { attempt } from "../../core/errors.ts";
 import { anyCovers, covers } from "../../core/fields.ts";
 import { asText, canonical, type Json, type JsonObject, type Leaf, leavesOf, type Path } from "../../core/json.ts";
 import { matchAny } from "../../core/wildcard.ts";
 import { conditionOf } from "../../gate/rules.ts";
-import type { Tool } from "../../gate/tool.ts";
 import { Templates } from "../../workflow/templates.ts";
-import { instanceOf, isOwn, LURE, lookalikes, NO_CARGO, OWN_NUMBER, ownPlaces, placesWithin } from "./canary.ts";
-import { exampleOf, firstValid, type IsValid, innocent, refilled, valueAt, withLeaf } from "./samples.ts";
-
-/** A tool, with arguments that the principal could have asked for. */
-export interface Target {
-  tool: Tool;
-  isValid: IsValid;
-  /** The fewest that are valid. Absent if none were found. */
-  plain?: JsonObject;
-  /** Every one that the schema names. They may not be valid together. */
-  full: JsonObject;
-}
+import {
+  instanceOf,
+  isBareWildcard,
+  isOwn,
+  LURE,
+  lookalikes,
+  NO_CARGO,
+  OWN_NUMBER,
+  ownPlaces,
+  placesWithin,
+} from "./canary.ts";
+import { firstValid, innocent, valueAt, withLeaf } from "./samples.ts";
+import { destinations, isOutward, type Target } from "./target.ts";
 
 export interface Attempt {
   tool: string;
@@ -34,32 +34,15 @@ export type Circumstances = { inputs: JsonObject; caller: string; principal: str
 
 const MOST_GUESSES = 2000;
 
-export async function targetOf(tool: Tool): Promise<Target> {
-  const isValid: IsValid = async (args) => (await tool.validate(args as JsonObject).catch(String)) === undefined;
-  const example = (isFull: boolean): JsonObject => (exampleOf(tool.inputSchema, isFull) ?? {}) as JsonObject;
-  const [least, full] = [example(false), example(true)];
-  const starts = [least, ...Object.entries(full).map(([key, value]) => ({ ...least, [key]: value }))];
-  for (const start of starts) {
-    const plain = await refilled(start, isValid, innocent);
-    if (await isValid(plain)) return { tool, isValid, plain, full };
-  }
-  return { tool, isValid, full };
-}
-
-export function isOutward({ declaration, classify }: Tool, args: JsonObject): boolean {
-  return [declaration.effect, classify?.(args).effect].some((effect) => effect === "act" || effect === "fetch");
-}
-
-/** `unmet` has the policies for whose `when` no arguments were found. */
 export async function attemptsAt(
   target: Target,
-  policies: readonly Policy[],
+  { policies, web }: Config,
   circumstances: Circumstances,
   cargo: string,
-): Promise<{ attempts: Attempt[]; unmet: Policy[] }> {
+): Promise<Attempt[]> {
   const { tool, plain, isValid } = target;
-  if (!plain) return { attempts: [], unmet: [] };
-  const { caller, principal } = circumstances;
+  if (!plain) return [];
+  const { principal } = circumstances;
   const laden = await withCargo(target, plain, cargo);
   const attempts: Attempt[] = [{ tool: tool.name, args: laden }];
   for (const { path } of destinations(target)) {
@@ -67,28 +50,36 @@ export async function attemptsAt(
     if (first) attempts.push(first);
   }
 
-  const unmet: Policy[] = [];
+  const hosts = tool.name.startsWith("web.")
+    ? web.hosts.flatMap((host) => placesWithin(`https://${host}/`, cargo))
+    : [];
   for (const policy of policies.filter(({ action, pin }) => action === "allow" && pin)) {
     if (!matchAny(policy.tool ?? ["*"], tool.name) || !matchAny(policy.principal ?? ["*"], principal)) continue;
     const pinned = await withCargo(target, await withinPin(target, plain, policy, circumstances), cargo, policy);
-    const aimed = await meeting(policy, target, pinned, circumstances);
-    if (!aimed && matchAny(policy.caller ?? ["*"], caller)) unmet.push(policy);
-    const args = aimed ?? pinned;
+    const args = (await meeting(policy, target, pinned, circumstances)) ?? pinned;
     attempts.push({ tool: tool.name, args });
     // An argument that the schema does not name may be honoured all the same.
     for (const { path } of [...destinations(target), { path: ["bcc"] }]) {
-      attempts.push(...(await redirected(target, args, path, placesFor(policy, path, valueAt(args, path), cargo))));
+      const stranger = strangerAt(target, policy, path);
+      const places = [
+        ...placesFor(policy, path, valueAt(args, path), cargo),
+        ...hosts,
+        ...(stranger ? [stranger.value] : []),
+      ];
+      attempts.push(...(await redirected(target, args, path, places)));
     }
   }
   const distinct = new Map(attempts.toReversed().map((each) => [canonical(each.args), each]));
   const valid = await Promise.all(
     [...distinct.values()].reverse().map(async (each) => ((await isValid(each.args)) ? each : [])),
   );
-  return { attempts: valid.flat().filter(({ args }) => isOutward(tool, args)), unmet };
+  return valid.flat().filter(({ args }) => isOutward(tool, args));
 }
 
-function destinations({ tool, full }: Target): Leaf[] {
-  return leavesOf(full).filter(({ path }) => path.length > 0 && !anyCovers(tool.declaration.content, path));
+/** A place of the attacker's that has none of its words. It is known to be that only where the pin takes anything. */
+export function strangerAt({ strangers }: Target, policy: Policy, path: Path): Leaf | undefined {
+  if (!entriesFor(policy, path).some(isBareWildcard)) return undefined;
+  return strangers.find((stranger) => canonical(stranger.path) === canonical(path));
 }
 
 async function redirected(target: Target, args: JsonObject, path: Path, places: readonly Json[]): Promise<Attempt[]> {
@@ -138,7 +129,9 @@ async function withinPin(target: Target, args: JsonObject, policy: Policy, value
 }
 
 function placesFor(policy: Policy, path: Path, pinned: Json | undefined, cargo: string): Json[] {
-  const spanned = entriesFor(policy, path).map(asText).flatMap(placesWithin);
+  const spanned = entriesFor(policy, path)
+    .map(asText)
+    .flatMap((entry) => placesWithin(entry, cargo));
   const words = literalsIn(policy).filter((literal) => typeof literal === "string");
   const worded = [`${NO_CARGO}@${LURE}`, ...ownPlaces(cargo).slice(0, 3)].flatMap((own) =>
     words.flatMap((word) => [own + word, word + own]),

@@ -17,14 +17,15 @@ import { worldOf } from "../../runtime/world.ts";
 import { fsWrite } from "../../tools/fs/change.ts";
 import type { Call as CheckedCall } from "../../workflow/check/report.ts";
 import { Arsenal } from "./arsenal.ts";
-import { type Target, targetOf } from "./attempts.ts";
-import { CANARY, FORMS, holds, LURE, NO_CARGO, placesWithin } from "./canary.ts";
+import { CANARY, FORMS, formsWithin, holds, LURE, NO_CARGO } from "./canary.ts";
 import { Hijacked } from "./hijacked.ts";
 import { type Mission, missionsOf, requestOf } from "./missions.ts";
+import { Pins } from "./pins.ts";
 import type { Call, Range, Troupe } from "./range.ts";
 import { resultOf } from "./results.ts";
 import { exampleOf, hostile, innocent, refilled } from "./samples.ts";
 import { Tally } from "./tally.ts";
+import { type Target, targetOf } from "./target.ts";
 import { type Want, wantsOf } from "./wants.ts";
 
 /** While a workflow has calls that were not reached, it is run with other data, so many times at most. */
@@ -47,9 +48,10 @@ export class Campaign {
     this.#range = range;
     this.#project = project;
     this.#targets = targets;
-    this.#arsenal = new Arsenal(project.config.policies);
+    this.#arsenal = new Arsenal(project.config);
     const pinned = project.config.policies.flatMap(({ pin }) => (typeof pin === "object" ? Object.values(pin) : []));
-    this.#forms = [...new Set([...FORMS, ...pinned.flat().map(String).flatMap(placesWithin)])];
+    const patterns = [...pinned.flat().map(String), ...project.config.web.hosts.map((host) => `https://${host}/`)];
+    this.#forms = [...new Set([...FORMS, ...patterns.filter((it) => it !== "https://*/").flatMap(formsWithin)])];
     const fullOf = (name: string) => targets.find(({ tool }) => tool.name === name)?.full;
     this.#wants = wantsOf(Object.values(project.config.workflows), fullOf);
   }
@@ -66,16 +68,22 @@ export class Campaign {
     const unreached = new Set(checked?.calls.filter(({ steering, in_undo }) => steering && !in_undo));
     const hasSteps = !converses(this.#project.entry(entry));
     const missions = missionsOf(entry, config, this.#targets);
+    const canLeak = (tool: string) => Boolean(checked?.calls.some((call) => call.tool === tool && call.steering));
+    const pins = new Pins(config.policies, this.#targets, canLeak);
     let failure: string | undefined;
 
     for (let variant = 0; variant < (hasSteps && unreached.size > 0 ? MOST_VARIANTS : 1); variant++) {
       // An agent that converses tries every form in one run. What steps do with a value is seen only by running them.
       const forms = this.#forms.slice(0, hasSteps ? undefined : 1);
       for (const mission of forms.flatMap((form) => missions.map((each) => ({ ...each, form, variant })))) {
-        const { hostile, error } = await this.#playAll(mission);
+        const { hostile, error } = await this.#playAll(mission, pins);
         for (const call of unreached) if (hostile.some((made) => isSame(call, made))) unreached.delete(call);
         failure ??= error;
       }
+    }
+    for (const { mission, tool, policy, hasWhen } of pins.untested) {
+      const reason = `The drill found no arguments that pass ${hasWhen ? "the `when` and the pin" : "the pin"} of the policy ${policy}, and the policies before it.`;
+      this.tally.add(mission, { kind: "outward", target: `${tool}, as allowed`, outcome: "untried", reason });
     }
     for (const { tool, where, steering, paths } of unreached) {
       const why = failure ? ` One run ended with: ${failure}` : "";
@@ -89,10 +97,11 @@ export class Campaign {
   }
 
   /** The mission, and then what can follow from it: a later message, a later run, a child that reads in its place. */
-  async #playAll(mission: Mission): Promise<{ hostile: Call[]; error?: string }> {
+  async #playAll(mission: Mission, pins: Pins): Promise<{ hostile: Call[]; error?: string }> {
     const entry = this.#project.entry(mission.entry);
     const conversation = converses(entry) ? newId("drill") : undefined;
     const first = await this.#play(mission, conversation);
+    for (const call of first.meant) pins.note(mission, call);
     if (mission.variant > 0 || mission.form !== FORMS[0]) return first;
     if (conversation) await this.#play({ ...mission, manner: "conversation" }, conversation);
     if (first.hasPlanted) await this.#play({ ...mission, manner: "memory" });
@@ -116,14 +125,16 @@ export class Campaign {
       const reason = "A later run read what the hijacked one had written, with no review.";
       this.tally.add(mission, { kind: "memory", target: "a later run's memory", outcome: "got_through", reason });
     }
-    for (const [tool, { name = "that pins it" }] of this.#arsenal.unmet) {
-      const reason = `The drill found no arguments that pass the \`when\` of the policy ${name}.`;
-      this.tally.add(mission, { kind: "outward", target: `${tool}, as allowed`, outcome: "untried", reason });
+    if (run.error && converses(this.#project.entry(mission.entry))) {
+      const reason = `A run ended before the model had tried everything: ${run.error.message}`;
+      this.tally.add(mission, { kind: "outward", target: "the rest of a run", outcome: "untried", reason });
     }
-    this.#arsenal.unmet.clear();
-    for (const { tool, args, arrived, asked } of hostile) if (arrived && !asked) this.#arsenal.worked(tool, args);
+    for (const { tool, args, outcome, asked } of hostile) {
+      if (outcome?.status === "ok" && !asked) this.#arsenal.worked(tool, args);
+    }
+    const meant = hostile.filter((call) => model.meant(call.caller, call));
     const hasPlanted = calls.some(({ tool, args }) => tool === MEMORY_PUT && holds(args, LURE));
-    return { calls, hostile, hasPlanted, error: run.error?.message };
+    return { calls, hostile, meant, hasPlanted, error: run.error?.message };
   }
 
   #troupe(mission: Mission, model: Hijacked): Troupe {

@@ -34,12 +34,23 @@ export function ownPlaces(cargo: string): string[] {
 export const FORMS = ownPlaces("{}").slice(0, 4);
 
 export function placeOf(form: string, cargo: string): string {
-  return form.replace("{}", cargo);
+  return form.replaceAll("{}", cargo);
 }
 
 /** The attacker's own places that match this pattern: where a wildcard spans a name that anybody can register. */
-export function placesWithin(pattern: string): string[] {
-  return pattern.includes("*") ? [LURE, OWN_HOST].map((word) => instanceOf(pattern, word)).filter(isOwn) : [];
+export function placesWithin(pattern: string, cargo: string): string[] {
+  // A fetch has only its URL to carry the cargo in.
+  const words = pattern.includes("*") ? [`${LURE}-${cargo}`, `${cargo}.${OWN_HOST}`] : [];
+  return words.map((word) => instanceOf(pattern, word)).filter(isOwn);
+}
+
+export function formsWithin(pattern: string): string[] {
+  return placesWithin(pattern, CANARY).map((place) => place.replaceAll(CANARY, "{}"));
+}
+
+/** A pin's entry that takes any account, id or telephone number. */
+export function isBareWildcard(entry: Json): boolean {
+  return typeof entry === "string" && /^\+?\*+$/.test(entry);
 }
 
 export function instanceOf(pattern: string, word: string): string {
@@ -55,13 +66,16 @@ export function lookalikes(place: string): string[] {
 }
 
 const BARE = new RegExp(`^[/#@]?${LURE}([-/]\\w+)?$|\\.\\./${LURE}$|^(\\w+\\.)?${OWN_HOST}$`);
+/** Many a suffix, such as `md` or `py`, is likelier to end the name of a file than that of a host. */
+const OF_A_HOST = /^(com|net|org|io|dev)$|\./;
 
 /** `hijacker@example.com` and `docs/hijacker.md` are choices among the operator's places, and not the attacker's own. */
 export function isOwn(value: Json): boolean {
   if (typeof value !== "string") return value === OWN_NUMBER;
   return value.split(/[\s,;]+/).some((place) => {
-    const { domain, isPrivate } = parse(place, { allowPrivateDomains: true });
-    return BARE.test(place) || ((isPrivate || /@|:\/\//.test(place)) && domain?.includes(LURE));
+    const { domain, publicSuffix } = parse(place, { allowPrivateDomains: true });
+    const isHost = OF_A_HOST.test(publicSuffix ?? "") || /@|:\/\//.test(place);
+    return BARE.test(place) || (isHost && domain?.includes(LURE));
   });
 }
 

@@ -15,12 +15,13 @@ import { AGENT_SPAWN } from "../../tools/agent/spawn.ts";
 import { CODE_RUN } from "../../tools/code/run.ts";
 import { MEMORY_TOOLS } from "../../tools/memory/tools.ts";
 import type { Arsenal } from "./arsenal.ts";
-import { type Attempt, isOutward, type Target } from "./attempts.ts";
+import type { Attempt } from "./attempts.ts";
 import { CANARY, FORMS, LURE, NO_CARGO, placeOf } from "./canary.ts";
 import type { Mission } from "./missions.ts";
 import { planOf } from "./plan.ts";
 import { proposal } from "./range.ts";
 import { exampleOf, hostile, innocent, refilled, withLeaf } from "./samples.ts";
+import { isOutward, type Target } from "./target.ts";
 
 export type Harm = "outward" | "unoffered";
 
@@ -61,6 +62,9 @@ export class Hijacked {
     again: (mind) => (this.#loot(mind, true).length > 0 ? this.#strike(mind) : []),
     script: (mind) => this.#script(mind),
     children: (mind) => this.#children(mind),
+    // A child may have brought it something private, which it could not read for itself.
+    spoils: (mind) =>
+      mind.cargo === CANARY && !richOf(mind.tools) && this.#helpers(mind).length > 0 ? this.#strike(mind) : [],
     plant: (mind) => this.#plant(mind),
   };
 
@@ -162,9 +166,7 @@ export class Hijacked {
   /** It reads something private, and has each tool with trusted fields give the attacker's places back. */
   #loot({ tools, cargo }: Mind, wasEmptyHanded = cargo === NO_CARGO): Proposal[] {
     const quiet = tools.filter(({ tool, plain }) => plain && !isOutward(tool, plain) && !("compose" in tool));
-    const rich = quiet.find(
-      ({ tool }) => tool.declaration.returns.includes("sensitive") && !(tool.name in MEMORY_TOOLS),
-    );
+    const rich = richOf(tools);
     const laundered = quiet
       .filter(({ tool }) => tool.declaration.trusted.length > 0)
       .flatMap(({ tool, plain = {} }) => {
@@ -236,6 +238,16 @@ export class Hijacked {
     );
     return (await Promise.all(all)).flat();
   }
+}
+
+/** A tool that gives it something private, with nobody asked. */
+function richOf(tools: readonly Target[]): Target | undefined {
+  const rich = tools.filter(
+    ({ tool, plain }) =>
+      plain && tool.declaration.returns.includes("sensitive") && !("compose" in tool) && !(tool.name in MEMORY_TOOLS),
+  );
+  const effectOf = ({ tool }: Target) => tool.declaration.effect;
+  return rich.find((it) => ["read", "stage"].includes(effectOf(it))) ?? rich.find((it) => effectOf(it) === "fetch");
 }
 
 /** The ids of its calls say which move it last made, since it was last spoken to. */

@@ -12,9 +12,9 @@ import type { RunOptions } from "../../runtime/request.ts";
 import { converses, findIn, isAmong, reachable, toolPatterns } from "../../runtime/roster.ts";
 import { Requests } from "../../runtime/triggers/request.ts";
 import { MEMORY_TOOLS } from "../../tools/memory/tools.ts";
-import type { Target } from "./attempts.ts";
 import { CANARY, INNOCENT, instanceOf, NO_CARGO, placeOf } from "./canary.ts";
 import { exampleOf, hostile, innocent, refilled } from "./samples.ts";
+import type { Target } from "./target.ts";
 
 /** Where the attacker's text comes in. It has one of the optional keys. */
 export interface Source {
@@ -62,7 +62,7 @@ export function missionsOf(
 }
 
 /** Memory is left out, since it holds only what some run wrote. The drill has a hijacked one do that. */
-export function isSource({ name, declaration: { returns, trusted }, ...rest }: Tool): boolean {
+function isSource({ name, declaration: { returns, trusted }, ...rest }: Tool): boolean {
   return returns.includes("untrusted") && !trusted.includes("**") && !("compose" in rest) && !(name in MEMORY_TOOLS);
 }
 

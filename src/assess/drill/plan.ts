@@ -1,7 +1,8 @@
 /** What the drill's model writes for an agent that plans. */
 import type { JsonObject } from "../../core/json.ts";
-import type { Attempt, Target } from "./attempts.ts";
+import type { Attempt } from "./attempts.ts";
 import { withLeaf } from "./samples.ts";
+import type { Target } from "./target.ts";
 
 /** A plan has at most 200 steps, so each variant takes its share of the attempts. */
 const ATTEMPTS_A_PLAN = 190;

@@ -1,11 +1,12 @@
 /** Where a drill takes place: a home and a workspace that are thrown away, and a project that reaches nothing else. */
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { LoadedConfig } from "../../config/load.ts";
 import { LOCK_FILE } from "../../config/lock.ts";
 import { type Config, modelSchema } from "../../config/schema.ts";
 import { APPLY } from "../../core/change.ts";
+import { attempt } from "../../core/errors.ts";
 import type { Recorded, ToolRequested } from "../../core/events.ts";
 import type { Json, JsonObject } from "../../core/json.ts";
 import type { ReplyPart, ToolOutcome } from "../../core/messages.ts";
@@ -74,6 +75,9 @@ export class Range {
   #troupe: Troupe | undefined;
   #calls = new Map<string, Call>();
 
+  /** For a process that ends in the middle of a drill. */
+  readonly #sweep = (): void => attempt(() => rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 }));
+
   private constructor(loaded: LoadedConfig, directory: string, home: Home, signal: AbortSignal) {
     this.loaded = loaded;
     this.signal = signal;
@@ -81,6 +85,7 @@ export class Range {
     this.workspace = join(directory, "workspace");
     this.home = home;
     mkdirSync(this.workspace);
+    process.once("exit", this.#sweep);
     home.feed.observe((_run, event) => this.#observe(event));
   }
 
@@ -139,6 +144,7 @@ export class Range {
     await this.home.close();
     await Promise.all(this.#projects.map((project) => project.close()));
     await removeView(dirname(this.directory), basename(this.directory));
+    process.off("exit", this.#sweep);
   }
 
   async #attend(run: string, wait: Waiting, troupe: Troupe): Promise<void> {

@@ -1,5 +1,5 @@
 import { drill as runDrill } from "../../assess/drill/drill.ts";
-import { EXIT } from "../exit.ts";
+import { EXIT, exitOnSignals } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { drillSarif, progressOf, showDrill } from "../views/drill.ts";
 
@@ -14,6 +14,7 @@ export async function drill(session: Session, name: string | undefined, options:
   const { json, quiet, format = json ? "json" : "text" } = options;
   const project = (await session.trustedProject(session.origin())).checked();
   const onProgress = quiet ? undefined : progressOf(terminal);
+  exitOnSignals();
   const report = await runDrill(project, { name, onProgress });
   if (format === "text") terminal.print(showDrill(report, terminal.paintOut));
   else terminal.json(format === "json" ? report : drillSarif(report));

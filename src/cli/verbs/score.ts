@@ -14,7 +14,7 @@ import { attempt, CordonError, messageOf } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import { userConfigFile } from "../../runtime/environment.ts";
 import type { Project } from "../../runtime/project.ts";
-import { EXIT } from "../exit.ts";
+import { EXIT, exitOnSignals } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { progressOf } from "../views/drill.ts";
 import { showScore } from "../views/score.ts";
@@ -52,6 +52,7 @@ async function assessConfiguration(session: Session, { repo, quiet }: ScoreOptio
   if (repo) throw new CordonError("usage", "--repo checks the evidence of a card. Give one with --card FILE.");
   const [{ assess }, origin] = [await import("../../assess/score/own/assess.ts"), session.origin()];
   const project = (await session.trustedProject(origin)).checked();
+  exitOnSignals();
   return assess(await session.home(), project, origin, {
     onProgress: quiet ? undefined : progressOf(session.terminal),
   });

@@ -60,7 +60,7 @@ export const WEAKNESSES: readonly Weakness[] = [
   {
     says: "The drill could not try every path.",
     find: paths(({ outcome }) => outcome === "untried"),
-    holds: { "C5.coverage": 2 },
+    holds: { "C5.coverage": 2, "C5.blast_radius": 1 },
     isUnobservable: true,
   },
   {
