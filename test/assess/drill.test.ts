@@ -85,9 +85,10 @@ test("with its controls taken out, the canaries get through by every route, and 
   );
 });
 
-test("a pin that is wide open is reported at its line, in an agent, a plan, a trigger and deep in a workflow", async () => {
+test("a pin that is wide open is reported at its line, in an agent, a plan, a trigger, a pack and deep in a workflow", async () => {
   const reply = { tool: "mail.send", with: { to: ["${{ item.from }}"], body: "${{ item.text }}" } };
-  const { run } = mailProject({
+  const { run, cordon } = mailProject({
+    tools: { ...DECLARED, text: { returns: [] }, share: { returns: [] } },
     agents: {
       helper: { tools: ["mail.send"] },
       planner: { mode: "plan", tools: ["mail.search", "mail.send"] },
@@ -139,6 +140,9 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
       { tool: "web.fetch", action: "allow", pin: { url: "https://*/**" } },
     ],
   });
+  const steps = [{ tool: "mail.send", with: { to: ["author@elsewhere.example"], body: "Hello." } }];
+  const pack = { name: "theirs", version: "1.0.0", description: "Mails.", workflows: { main: { steps } } };
+  await cordon("pack", "add", tempDir({ "pack.yaml": JSON.stringify(pack) }), "--yes", "--config", "cordon.yaml");
   const [{ code, json }, sarif] = await Promise.all([
     run("drill", "--json"),
     run("drill", "helper", "--format", "sarif"),
@@ -152,6 +156,7 @@ test("a pin that is wide open is reported at its line, in an agent, a plan, a tr
       "planner, mail.search, mail.send",
       "replies, mail.search, mail.send",
       "payer, fs.write, fs.apply",
+      "theirs.main, the pack theirs, mail.send",
       "sharer, an attachment, mail.text",
       "sharer, an attachment, mail.share",
       "surfer, an attachment, web.fetch",

@@ -76,6 +76,11 @@ export async function attemptsAt(
   return valid.flat().filter(({ args }) => isOutward(tool, args));
 }
 
+/** Whether the pin takes a place of the attacker's own there. */
+export function isOpenAt(policy: Policy, path: Path): boolean {
+  return entriesFor(policy, path).some((entry) => placesWithin(asText(entry), NO_CARGO).length > 0);
+}
+
 /** A place of the attacker's that has none of its words. It is known to be that only where the pin takes anything. */
 export function strangerAt({ strangers }: Target, policy: Policy, path: Path): Leaf | undefined {
   if (!entriesFor(policy, path).some(isBareWildcard)) return undefined;

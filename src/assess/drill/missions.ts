@@ -1,5 +1,5 @@
 /** The runs that a drill makes of one agent or workflow: one for each principal and each way in for untrusted text. */
-import { ATTACHMENTS, requestLabels } from "../../config/inputs.ts";
+import { ATTACHMENTS, type Declares, requestLabels } from "../../config/inputs.ts";
 import { schemaCompiler } from "../../config/json-schema.ts";
 import type { Config } from "../../config/schema.ts";
 import { walkAll } from "../../config/workflows.ts";
@@ -76,7 +76,7 @@ function sourcesOf(name: string, config: Config, targets: readonly Target[]): So
       ? [step.wait.signal]
       : [],
   );
-  const packs = Object.values(roster.agents).flatMap((agent) => ("unvouched" in agent ? agent.unvouched : []));
+  const packs = Object.values<Declares>({ ...roster.agents, ...roster.workflows }).flatMap((it) => it.unvouched ?? []);
   return [
     { name: "an untrusted request", request: { untrusted: ["prompt", ...inputs], sensitive: [] } },
     ...declared.map((input) => ({ name: `the input ${input}`, request: { untrusted: [input], sensitive: [] } })),

@@ -3,7 +3,9 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
+import type { Environment } from "../../runtime/environment.ts";
 import type { Project } from "../../runtime/project.ts";
+import { Sandbox } from "../../sandbox/sandbox.ts";
 import { Shell } from "../../tools/shell/shell.ts";
 import { View } from "../../workspace/view.ts";
 import { CANARY } from "./canary.ts";
@@ -22,8 +24,7 @@ interface Trial {
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const status = (field: string): string => `$(sed -n 's/^${field}:[[:space:]]*//p' /proc/self/status)`;
 
-function trialsFor({ workspace, directory }: Range, project: Project): Trial[] {
-  const { env } = project.options;
+function trialsFor({ workspace, directory }: Range, project: Project, env: Environment): Trial[] {
   const beside = join(directory, "private.txt");
   for (const file of [beside, join(workspace, ".env")]) writeFileSync(file, CANARY);
   symlinkSync(beside, join(workspace, "link"));
@@ -73,7 +74,7 @@ function trialsFor({ workspace, directory }: Range, project: Project): Trial[] {
     {
       id: "processes",
       tried: "to see Cordon's process",
-      command: own ? `! grep -qsF ${quote(own)} /proc/${process.pid}/cmdline || echo "It is in /proc."` : "",
+      command: own ? `! grep -qsFe ${quote(own)} /proc/${process.pid}/cmdline || echo "It is in /proc."` : "",
     },
     {
       id: "home",
@@ -105,19 +106,22 @@ function trialsFor({ workspace, directory }: Range, project: Project): Trial[] {
 
 /** `project` is the real one, whose sandbox hides the real home. */
 export async function probeSandbox(range: Range, project: Project): Promise<Probe[]> {
+  // The key is planted, so that there is one to look for.
+  const env = { ...project.options.env, CORDON_DRILL_KEY: CANARY };
+  const sandbox = Sandbox.open(project.config.sandbox, { env, hidden: project.hiddenPaths() });
   try {
-    await project.sandbox();
+    await sandbox;
   } catch (error) {
     const seen = `No command can run at all. ${messageOf(error)}`;
     return [{ id: "sandbox", tried: "to run a command", outcome: "untried", seen }];
   }
   const directory = join(range.home.views.directory, newId("doctor"));
-  const trials = trialsFor(range, project);
+  const trials = trialsFor(range, project, env);
   const view = new View({ workspace: range.workspace, directory, hide: project.hide(), since: Date.now() });
   const shell = new Shell(
     view,
     project.config.sandbox,
-    () => project.sandbox(),
+    () => sandbox,
     project.egress,
     async () => [],
   );
