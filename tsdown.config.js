@@ -2,27 +2,52 @@ import { defineConfig } from "tsdown";
 
 // Everything but the native SQLite addon is bundled, so that starting reads a few files and not a few thousand.
 // The chunks lie beside the entries, because code in them finds the worker and the schema by relative URL.
+const BUNDLED = {
+  target: "node20.19",
+  // Their main files load their parts in ways that a bundler cannot follow.
+  alias: {
+    "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+    "@opentelemetry/core": "@opentelemetry/core/build/esm/index.js",
+    "@opentelemetry/otlp-transformer": "@opentelemetry/otlp-transformer/build/esm/index.js",
+  },
+  fixedExtension: false,
+  dts: false,
+  deps: { neverBundle: ["better-sqlite3"], alwaysBundle: [/^zod/], onlyBundle: false },
+  checks: { pluginTimings: false },
+  logLevel: "warn",
+};
+
 export default defineConfig([
   {
+    ...BUNDLED,
     entry: {
       index: "src/index.ts",
       client: "src/client/index.ts",
-      cli: "src/cli/main.ts",
       "markdown-worker": "src/tools/web/markdown-worker.ts",
       "script-worker": "src/tools/code/script-worker.ts",
       "write-schema": "src/config/write-schema.ts",
+      "write-code-cache": "src/cli/write-code-cache.ts",
     },
-    target: "node20.19",
-    // Their main files load their parts in ways that a bundler cannot follow.
-    alias: {
-      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
-      "@opentelemetry/core": "@opentelemetry/core/build/esm/index.js",
-      "@opentelemetry/otlp-transformer": "@opentelemetry/otlp-transformer/build/esm/index.js",
+  },
+  { ...BUNDLED, entry: { cli: "src/cli/start.ts" } },
+  // The command line is CommonJS, with no `import()` left in it, because only such code can be kept compiled on Node 20.
+  {
+    ...BUNDLED,
+    entry: { main: "src/cli/main.ts" },
+    format: "cjs",
+    checks: { ...BUNDLED.checks, legacyCjs: false },
+    outputOptions: {
+      dynamicImportInCjs: false,
+      comments: { legal: true, annotation: false, jsdoc: false },
+      // Each of these takes with it all that it imports, which would otherwise be cut into over a hundred chunks.
+      codeSplitting: {
+        groups: [
+          { name: "program", test: /src\/cli\/(program|exit)\.ts$/, priority: 3 },
+          { name: "terminal", test: /src\/cli\/terminal\.ts$/, priority: 2 },
+          { name: "session", test: /src\/cli\/session\.ts$/, priority: 1 },
+        ],
+      },
     },
-    fixedExtension: false,
-    dts: false,
-    deps: { neverBundle: ["better-sqlite3"], alwaysBundle: [/^zod/], onlyBundle: false },
-    logLevel: "warn",
   },
   {
     entry: { index: "src/index.ts", client: "src/client/index.ts" },

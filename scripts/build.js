@@ -5,5 +5,7 @@ import { build as buildConsole } from "vite";
 
 await build({ logLevel: "warn" });
 await buildConsole({ configFile: "console/vite.config.js" });
-execFileSync(process.execPath, ["dist/write-schema.js"], { stdio: "inherit" });
-rmSync("dist/write-schema.js");
+for (const script of ["dist/write-code-cache.js", "dist/write-schema.js"]) {
+  execFileSync(process.execPath, [script], { stdio: "inherit" });
+  rmSync(script);
+}

@@ -6,7 +6,7 @@ import { FAMILIES, VERBS } from "./commands.ts";
 import { withCommand } from "./hints.ts";
 import type { Terminal } from "./terminal.ts";
 
-export function buildProgram(terminal: Terminal): Command {
+export function buildProgram(openTerminal: () => Promise<Terminal>): Command {
   const program = new Command("cordon")
     .description("Runs AI agents without trusting the model.")
     .version(VERSION)
@@ -14,7 +14,8 @@ export function buildProgram(terminal: Terminal): Command {
     .option("--env-file <file>", "read environment variables from this file")
     .option("-s, --server <url>", "use this server, after `login` or with CORDON_TOKEN; also CORDON_SERVER")
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text, write) => write(terminal.redactor.text(text)) })
+    // Its errors quote the arguments, so they are left to the caller, who redacts them.
+    .configureOutput({ outputError: () => undefined })
     .exitOverride();
 
   for (const [group, verbs] of Object.entries(VERBS)) {
@@ -23,6 +24,7 @@ export function buildProgram(terminal: Terminal): Command {
       const command = place(program, usage).description(about).addHelpText("after", `\nExample:\n  cordon ${example}`);
       for (const option of options) command.addOption(option);
       command.action(async (...args: unknown[]) => {
+        const terminal = await openTerminal();
         const [{ Session }, handler] = await Promise.all([import("./session.ts"), load()]);
         if (isLocal && program.opts().server) command.error(`error: ${command.name()} cannot be sent to a server.`);
         const session = new Session(terminal, program.opts(), !isLocal);

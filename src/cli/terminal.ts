@@ -10,8 +10,6 @@ export type Paint = (style: Style, text: string) => string;
 
 /** Results go to standard output. Progress, questions and errors go to standard error. */
 export class Terminal {
-  /** A person can be asked things. */
-  readonly isInteractive: boolean = Boolean(process.stdin.isTTY && process.stderr.isTTY);
   readonly paintOut: Paint = painter(process.stdout);
   readonly paint: Paint = painter(process.stderr);
   /** The home and its projects are given this one, so it knows every secret that the command has read. */
@@ -19,9 +17,9 @@ export class Terminal {
   readonly #leaving = new AbortController();
   #isMidLine = false;
 
-  constructor() {
-    // A reader that has gone, as with `| head`, is no reason to abandon a run.
-    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+  /** A person can be asked things. Standard input comes last, because looking at it opens it. */
+  get isInteractive(): boolean {
+    return Boolean(process.stderr.isTTY && process.stdin.isTTY);
   }
 
   print(text: string): void {

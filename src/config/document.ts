@@ -37,7 +37,8 @@ export function refuse(document: Document, problems: readonly Problem[]): Cordon
 
 /** Validates a document, and reports everything that is wrong with it at once. */
 export function parseWith<S extends z.ZodType>(schema: S, document: Document): z.output<S> {
-  const result = schema.safeParse(document.value, { error: explain });
+  // A document is parsed once, so generating a parser for it would cost more than it saves.
+  const result = schema.safeParse(document.value, { error: explain, jitless: true });
   if (result.success) return result.data;
   // Of several complaints about one value, the last is the most particular.
   const problems = result.error.issues.flatMap(problemsOf).map((p) => [JSON.stringify(p.path), p] as const);

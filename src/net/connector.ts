@@ -88,7 +88,7 @@ export class Connector {
   async #tunnel(proxy: URL, target: Target): Promise<Socket> {
     const path = `${isIP(target.host) === 6 ? `[${target.host}]` : target.host}:${target.port}`;
     const headers = { host: path, ...(await this.proxyHeaders()) };
-    const { Client } = await import("undici");
+    const { Client } = await import("./undici.ts");
     const toProxy = await this.openProxy(proxy);
     const client = new Client(proxy.origin, { connect: (_options, done) => process.nextTick(done, null, toProxy) });
     try {

@@ -118,7 +118,7 @@ export class Net {
       return await pool.request({ origin, path, method, headers, body, signal });
     } catch (cause) {
       signal?.throwIfAborted();
-      if (cause instanceof (await import("undici")).errors.InvalidArgumentError) {
+      if (cause instanceof (await import("./undici.ts")).errors.InvalidArgumentError) {
         throw new CordonError("network", `The request to ${url.host} cannot be sent: ${cause.message}.`);
       }
       throw findCause(cause, CordonError) ?? new NoReply(`No reply from ${url.host}: ${messageOf(cause)}`, { cause });
@@ -133,9 +133,9 @@ export class Net {
     });
   }
 
-  /** undici takes a tenth of a second to load, and many runs dial nothing. */
+  /** undici is slow to load, and many runs dial nothing. */
   async #pool(key: string, open: (origin: URL) => Promise<Socket>): Promise<Agent> {
-    const { Agent } = await import("undici");
+    const { Agent } = await import("./undici.ts");
     const pool =
       this.#pools.get(key) ??
       new Agent({

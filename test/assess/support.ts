@@ -50,7 +50,7 @@ export function tampered(edits) {
   const root = tempDir({ "package.json": readFileSync("package.json", "utf8") });
   cpSync(dirname(CLI), join(root, "dist"), { recursive: true, filter: (path) => !/\.map$|\/console$/.test(path) });
   symlinkSync(resolve("node_modules"), join(root, "node_modules"));
-  const files = readdirSync(join(root, "dist"), { recursive: true }).filter((name) => name.endsWith(".js"));
+  const files = readdirSync(join(root, "dist"), { recursive: true }).filter((name) => name.endsWith(".cjs"));
   const left = new Set(Object.keys(edits));
   for (const file of files.map((name) => join(root, "dist", name))) {
     const source = readFileSync(file, "utf8");
