@@ -13,7 +13,7 @@ const BUNDLED = {
   fixedExtension: false,
   dts: false,
   deps: { neverBundle: ["better-sqlite3"], alwaysBundle: [/^zod/], onlyBundle: false },
-  checks: { pluginTimings: false },
+  checks: { pluginTimings: false, legacyCjs: false },
   logLevel: "warn",
 };
 
@@ -29,14 +29,15 @@ export default defineConfig([
       "write-code-cache": "src/cli/write-code-cache.ts",
     },
   },
-  { ...BUNDLED, entry: { cli: "src/cli/start.ts" } },
+  // `cordon` is cli.cjs, which saves starting Node's module loader. cli.js is the same program.
+  { ...BUNDLED, entry: { cli: "src/cli/start.ts" }, format: ["cjs", "esm"], outputOptions: { strict: true } },
   // The command line is CommonJS, with no `import()` left in it, because only such code can be kept compiled on Node 20.
   {
     ...BUNDLED,
     entry: { main: "src/cli/main.ts" },
     format: "cjs",
-    checks: { ...BUNDLED.checks, legacyCjs: false },
     outputOptions: {
+      strict: true,
       dynamicImportInCjs: false,
       comments: { legal: true, annotation: false, jsdoc: false },
       // Each of these takes with it all that it imports, which would otherwise be cut into over a hundred chunks.

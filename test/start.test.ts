@@ -11,14 +11,13 @@ import { handOver, IS_ROOT, ORDINARY, reachableNode } from "./support/ordinary-u
 /** The real loader, with one small chunk that has been run once. */
 function installed() {
   const root = tempDir({
-    "package.json": '{ "type": "module" }',
-    "cli.js": readFileSync(CLI, "utf8"),
+    "cli.cjs": readFileSync(CLI, "utf8"),
     "main.cjs": 'console.log("one");',
   });
   const node = reachableNode(root);
   const entry = join(root, "compiled", `${process.version}-${process.arch}`, "main");
   const run = (flags = [], user = {}) =>
-    execFileSync(node, [...flags, join(root, "cli.js")], { ...user, env: {}, encoding: "utf8" }).trim();
+    execFileSync(node, [...flags, join(root, "cli.cjs")], { ...user, env: {}, encoding: "utf8" }).trim();
   expect(run()).toBe("one");
 
   /** Pairs the text "two" with the code for "one", so that the output tells whether the entry was used. */
@@ -63,6 +62,12 @@ test("a read-only installation runs", () => {
   const output = run([], ORDINARY);
   chmodSync(root, 0o755);
   expect([output, existsSync(join(root, "compiled"))]).toEqual(["one", false]);
+});
+
+test("every chunk is strict, as its source is", () => {
+  const chunks = readdirSync(dirname(CLI)).filter((name) => name.endsWith(".cjs"));
+  const isStrict = (name) => /^(#!.*\n)?"use strict";/.test(readFileSync(join(dirname(CLI), name), "utf8"));
+  expect(chunks.filter((name) => !isStrict(name))).toEqual([]);
 });
 
 test("a second command compiles nothing anew", async () => {

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { tempDir, writeFiles } from "./files.ts";
 
-export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 
 /** A working directory with these files and a home of its own, and the built CLI to run in it. */
 export function project(files = {}, moreEnv = {}, { program = [process.execPath, CLI], user = {} } = {}) {
