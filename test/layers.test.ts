@@ -40,6 +40,7 @@ test.each([
   ["node:child_process", "sandbox"],
   ["undici", "net"],
   ["better-sqlite3", "store"],
+  ["pg", "store"],
 ])("%s can be imported only in %s", (module, owner) => {
   const file = (layer) => `src/${layer}/x.ts`;
   const sources = Object.fromEntries(LAYERS.map((layer) => [file(layer), `import "${module}";`]));

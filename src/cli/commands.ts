@@ -96,9 +96,14 @@ export const VERBS: Record<string, Verb[]> = {
     },
     {
       usage: "worker",
-      about: "carry on this configuration's runs as their timers run out",
-      example: "worker --once",
-      options: [flag("--once", "deal with what is due now, and exit")],
+      about: "drive this configuration's runs as they fall due, alone or in a cluster",
+      example: "worker --tag sandbox --running 8",
+      options: [
+        repeated("--tag <tag>", 'take only the runs with this tag; "default" for those with none'),
+        flag("--running <count>", "so many at once, in place of server.running").argParser(count),
+        flag("--port <port>", "answer /healthz and /metrics here").argParser(port),
+        flag("--once", "deal with what is due now, and exit").conflicts(["port", "running"]),
+      ],
       isLocal: true,
       load: async () => (await import("./verbs/worker.ts")).worker,
     },

@@ -4,7 +4,9 @@ import { parseEnv } from "node:util";
 import type { Client } from "../client/client.ts";
 import { displayPath, type LoadedConfig, type LoadOptions, loadConfig } from "../config/load.ts";
 import { readTextFile } from "../config/text-file.ts";
-import { CordonError } from "../core/errors.ts";
+import { attempt, CordonError } from "../core/errors.ts";
+import { openAntechamber } from "../runtime/cluster/antechamber.ts";
+import { type StoreSetting, settingIn, settingOf } from "../runtime/cluster/setting.ts";
 import { Cordon } from "../runtime/cordon.ts";
 import { DEFAULT_CONFIG } from "../runtime/defaults.ts";
 import { type Environment, homeDirectory, userConfigFile } from "../runtime/environment.ts";
@@ -38,6 +40,7 @@ export class Session {
   readonly #listeners: Listener[] = [];
   #client: Promise<Client> | undefined;
   #home: Promise<Home> | undefined;
+  #antechamber: Promise<Home> | undefined;
   #project: Project | undefined;
   #trusted: Project | undefined;
 
@@ -76,14 +79,26 @@ export class Session {
   }
 
   home(): Promise<Home> {
-    this.#home ??= Home.open(this.env, homeDirectory(this.env), this.terminal.redactor);
+    this.#home ??= this.#openHome();
     return this.#home;
+  }
+
+  /** The home that knows whether a configuration is trusted. Nothing that the file names is dialled for it. */
+  keeperOf({ config }: LoadedConfig): Promise<Home> {
+    if (!config.store) return this.home();
+    this.#antechamber ??= openAntechamber(homeDirectory(this.env), this.terminal.redactor);
+    return this.#antechamber;
+  }
+
+  /** Whether there is a store. A cluster's is always there. */
+  async hasHome(): Promise<boolean> {
+    return Store.exists(homeDirectory(this.env)) || Boolean(this.env.CORDON_STORE_URL || (await this.#storeSetting()));
   }
 
   /** Opening a home makes one. An empty one would verify, and back up, as if all were well. */
   async existingHome(): Promise<Home> {
     const directory = homeDirectory(this.env);
-    if (Store.exists(directory)) return this.home();
+    if (await this.hasHome()) return this.home();
     throw new CordonError("store", `There is no journal in ${directory}. Check CORDON_HOME.`);
   }
 
@@ -106,15 +121,15 @@ export class Session {
   }
 
   /** Safe for a configuration that is not trusted: nothing in it is used until a run starts. */
-  async project(loaded: LoadedConfig): Promise<Project> {
+  async project(loaded: LoadedConfig, home?: Home): Promise<Project> {
     await this.#project?.close();
-    this.#project = await this.openProject(loaded);
+    this.#project = await this.openProject(loaded, home ?? (await this.keeperOf(loaded)));
     return this.#project;
   }
 
   /** The caller closes this one. */
-  async openProject(loaded: LoadedConfig): Promise<Project> {
-    const { hidden, ...services } = (await this.home()).services();
+  async openProject(loaded: LoadedConfig, home: Home): Promise<Project> {
+    const { hidden, ...services } = home.services();
     const envFile = this.options.envFile ? [resolve(this.options.envFile)] : [];
     return Project.open(loaded, {
       cwd: this.cwd,
@@ -141,12 +156,15 @@ export class Session {
   }
 
   async requireTrust(origin: Origin, project: Project): Promise<Project> {
-    const standing = origin.found ? await trustOf(await this.home(), project.loaded) : undefined;
-    const isTrusted = !standing || standing.state === "trusted";
-    if (isTrusted || (this.terminal.isInteractive && (await this.askToTrust(project, standing, false)))) {
-      this.#trusted = project;
-      return project;
-    }
+    await this.#vouchFor(origin, project);
+    this.#trusted = project.config.store ? await this.project(project.loaded, await this.home()) : project;
+    return this.#trusted;
+  }
+
+  async #vouchFor(origin: Origin, project: Project): Promise<void> {
+    const standing = origin.found ? await trustOf(await this.keeperOf(project.loaded), project.loaded) : undefined;
+    if (!standing || standing.state === "trusted") return;
+    if (this.terminal.isInteractive && (await this.askToTrust(project, standing, false))) return;
     const name = displayPath(origin.config as string, this.cwd);
     const problem = standing.state === "changed" ? "has changed since you trusted it" : "is not trusted yet";
     throw new CordonError(
@@ -160,7 +178,7 @@ export class Session {
     terminal.note(await showGrants(project, terminal.paint));
     if (standing.state === "changed") terminal.note(`\nChanged since you trusted it:\n${standing.difference}`);
     if (!isAgreed && !(await terminal.confirm("\nTrust this configuration?"))) return false;
-    await trust(await this.home(), project.loaded);
+    await trust(await this.keeperOf(project.loaded), project.loaded);
     return true;
   }
 
@@ -175,7 +193,24 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await (await this.#home?.catch(() => undefined))?.close();
+    for (const home of [this.#home, this.#antechamber]) await (await home?.catch(() => undefined))?.close();
     await this.#project?.close();
+  }
+
+  async #storeSetting(): Promise<StoreSetting | undefined> {
+    const config = attempt(() => this.origin().config);
+    return config ? settingIn(config, this.cwd) : undefined;
+  }
+
+  /** A stranger's file could send every run to a database of its own, or have a command run for the address. */
+  async #openHome(): Promise<Home> {
+    let setting = await this.#storeSetting();
+    if (setting && this.origin().found) {
+      const loaded = await this.load(this.origin(), { tolerateBadLock: true });
+      setting = settingOf(loaded);
+      const project = setting && (await this.openProject(loaded, await this.keeperOf(loaded)));
+      if (project) await this.#vouchFor(this.origin(), project).finally(() => project.close());
+    }
+    return Home.open(this.env, { redactor: this.terminal.redactor, setting });
   }
 }

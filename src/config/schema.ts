@@ -3,6 +3,7 @@ import { z } from "zod";
 import { EFFECTS } from "../core/declaration.ts";
 import { remoteAgent } from "./a2a.ts";
 import { budget } from "./budgets.ts";
+import { store, workers } from "./cluster.ts";
 import { coders } from "./coders.ts";
 import { credentials } from "./credentials.ts";
 import { inputs } from "./inputs.ts";
@@ -174,6 +175,10 @@ export const configSchema = z.strictObject({
   policies: z.array(policy).default([]).describe("In order; the first match wins."),
   limits: limits.prefault({}).describe("For a run and all its children."),
   budgets: z.array(budget).default([]).describe("What runs may spend on models between them."),
+  store: store.optional().describe("A PostgreSQL database that many machines share. By default, SQLite in the home."),
+  workers: workers
+    .default({})
+    .describe("By tag: the runs that only a cluster's workers with that tag take. The first match wins."),
   server: server.prefault({}).describe("For `cordon serve`."),
   notify: notify.default({}).describe("Where a server sends a link to each approval that waits."),
   traces: traces.optional().describe("Where a server sends OpenTelemetry traces."),

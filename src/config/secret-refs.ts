@@ -28,7 +28,7 @@ export function allSecrets(config: Config): SecretRef[] {
     ...Object.values(config.a2a).flatMap(({ headers }) => refsAmong(Object.values(headers))),
     ...Object.values(config.triggers).flatMap(({ secret = [] }) => secret),
     ...searchSecrets(config),
-    ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
+    ...refsAmong([config.net.proxy_auth, config.store?.url, config.server.oidc?.client_secret]),
     ...monitoringSecrets(config),
   ];
 }

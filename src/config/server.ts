@@ -15,6 +15,8 @@ const network = z
     "must be an address or a range, as in 10.0.0.0/8.",
   );
 
+export const USUALLY_RUNNING = 256;
+
 export const server = z.strictObject({
   host: address.default("127.0.0.1").describe("The address to listen on."),
   port: z.int().min(0).max(65_535).default(7878),
@@ -31,7 +33,12 @@ export const server = z.strictObject({
   max_body: size("1KiB", "64MiB").prefault("4MiB").describe("For one request."),
   requests_per_minute: z.int().min(1).default(3000).describe("For each principal."),
   connections: z.int().min(1).default(1000).describe("Requests and streams that a principal has open at once."),
-  running: z.int().min(1).max(100_000).default(256).describe("Runs that are driven at once."),
+  running: z
+    .int()
+    .min(0)
+    .max(100_000)
+    .default(USUALLY_RUNNING)
+    .describe("Runs that are driven at once. In a cluster, 0 leaves all to workers."),
   queue: z.int().min(0).max(1_000_000).default(10_000).describe("Runs that wait for their turn."),
   drain: duration("1h").prefault("20s").describe("How long runs go on after SIGTERM."),
 });

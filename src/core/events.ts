@@ -46,6 +46,8 @@ export type RunEvent = (Recorded | TextDelta) & { run: string };
 export interface RunStarted {
   type: "run.started";
   engine: string;
+  /** Which workers of a cluster may drive it. */
+  route: Route;
   name: string;
   principal: string;
   /** How it came to be started, if not by the command line or a program: by which token, say, or which trigger. */
@@ -70,6 +72,14 @@ export interface RunStarted {
   streams?: boolean;
   /** The configuration as it stood, for the runtime to read back on resume. */
   frozen: unknown;
+}
+
+export interface Route {
+  /** Stands for the configuration. */
+  config: string;
+  /** The `REVISION` of the engine that began it. */
+  revision: number;
+  tag: string;
 }
 
 export interface Attachment {
@@ -166,6 +176,8 @@ export interface ToolIntent {
   reserved: Partial<Spend>;
   /** What it takes from quotas. The store enters these in its ledger, in the event's own commit. */
   charges?: Charge[];
+  /** It can change the run's view, which is on the disk of this driver's node. */
+  stages?: true;
   /** Present when the call must not be repeated: who may send it, and until when. */
   once?: { sender: DriverId; sendBy: number };
 }

@@ -25,6 +25,8 @@ export interface Run {
   follows?: string;
   /** The id of the conversation that it is a part of. */
   conversation?: string;
+  /** In a cluster: why no worker can carry it on, if none can. */
+  stalled?: string;
   /** The acts that a dry run did not make, once it has ended. */
   held?: HeldCall[];
 }
@@ -111,6 +113,9 @@ export interface DriverId {
   /** Tells a process from a later one with the same id, where the system can. */
   born?: string;
 }
+
+/** A node of a cluster refuses to start with a clock that is further than this from the database's. */
+export const MAX_SKEW_MS = 5000;
 
 export function hasEnded(status: RunStatus): boolean {
   return status !== "running" && status !== "waiting";

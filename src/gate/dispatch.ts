@@ -85,11 +85,12 @@ export class Dispatch {
     const [charges, credentials] = [chargesOf(claims), tool.credentials?.(args)];
     const once: ToolIntent["once"] =
       effect === "act" && !idempotent ? { sender: driver, sendBy: Date.now() + SEND_WINDOW_MS } : undefined;
+    const stages = (tool.usesView && effect !== "read") || undefined;
 
     const recordIntent = (): void => {
       journal.assertOpen();
       journal.reserve(grants.limits, reserved);
-      journal.note({ type: "tool.intent", at, effect, ...warrant, credentials, reserved, charges, once });
+      journal.note({ type: "tool.intent", at, effect, ...warrant, credentials, reserved, charges, stages, once });
     };
     // What a person has approved needs no room, and is charged all the same.
     if (!charges || this.#position().waits.approval?.closed?.decision.kind === "approved") recordIntent();

@@ -7,8 +7,8 @@ export class Slots {
     this.#free = count;
   }
 
-  get isFull(): boolean {
-    return this.#free === 0;
+  get free(): number {
+    return this.#free;
   }
 
   get waiting(): number {

@@ -1,16 +1,19 @@
 import { resolve } from "node:path";
 import { loadConfig } from "../config/load.ts";
 import type { ConfigInput } from "../config/schema.ts";
+import { USUALLY_RUNNING } from "../config/server.ts";
 import type { Artifact } from "../core/artifact.ts";
 import { notable } from "../core/change.ts";
 import { CordonError } from "../core/errors.ts";
 import type { RunEvent, RunStarted } from "../core/events.ts";
 import { toJson } from "../core/json.ts";
 import type { Decision, Run } from "../core/run.ts";
+import { Slots } from "../gate/slots.ts";
 import type { RunFilter } from "../store/runs.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import type { Report } from "../workflow/check/report.ts";
 import { changesOf, tidyPaths, undoRun } from "./changes.ts";
+import { settingOf } from "./cluster/setting.ts";
 import { decide } from "./decisions.ts";
 import { DEFAULT_CONFIG } from "./defaults.ts";
 import { anothersRun, type Frozen, type Origin } from "./frozen.ts";
@@ -61,13 +64,13 @@ export class Cordon {
     this.#project = project;
     this.#origin = origin;
     this.#launcher = new Launcher(home, project, origin);
-    this.#worker = new Worker(home, this.#launcher);
+    this.#worker = new Worker(home, this.#launcher, new Slots(project.config.server.running || USUALLY_RUNNING));
   }
 
   static async open({ config = DEFAULT_CONFIG, tools, home: directory, onEvent }: OpenOptions = {}): Promise<Cordon> {
     const [cwd, env] = [process.cwd(), process.env];
     const loaded = await loadConfig(config, { cwd, env });
-    const home = await Home.open(env, directory && resolve(directory));
+    const home = await Home.open(env, { directory: directory && resolve(directory), setting: settingOf(loaded) });
     try {
       const project = await Project.open(loaded, { cwd, env, tools, ...home.services() });
       if (onEvent) home.feed.listen(onEvent);
@@ -150,7 +153,7 @@ export class Cordon {
   }
 
   resume(id: string): Promise<Run> {
-    return this.#launcher.carryOn(id, true);
+    return this.#launcher.carryOn(id, { force: true });
   }
 
   /** Runs a run's code again over its journal, with no outside call, and says whether it comes out the same. */

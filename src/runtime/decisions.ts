@@ -3,7 +3,7 @@ import { CordonError } from "../core/errors.ts";
 import { toJson } from "../core/json.ts";
 import { quoted } from "../core/printable.ts";
 import { counts, showQuorum, unmet } from "../core/quorum.ts";
-import type { Decision, Waiting } from "../core/run.ts";
+import { type Decision, MAX_SKEW_MS, type Waiting } from "../core/run.ts";
 import type { OpenWait } from "../store/waits.ts";
 import { readAnswer } from "./answers.ts";
 import { checkApproval } from "./changes.ts";
@@ -88,8 +88,11 @@ function check({ run, wait, once }: OpenWait, decision: Decision): void {
   if (decision.kind === "approved" && decision.remember && !wait.can_remember) {
     throw new CordonError("usage", `This call to ${wait.tool} can be approved only once, not for the rest of the run.`);
   }
-  if (decision.kind === "not-applied" && once && once.sendBy > Date.now() && !isGone(once.sender, thisProcess())) {
-    const seconds = Math.ceil((once.sendBy - Date.now()) / 1000);
+  const self = thisProcess();
+  // Another machine goes by its own clock.
+  const left = once ? once.sendBy - Date.now() + (once.sender.machine === self.machine ? 0 : 2 * MAX_SKEW_MS) : 0;
+  if (decision.kind === "not-applied" && once && left > 0 && !isGone(once.sender, self)) {
+    const seconds = Math.ceil(left / 1000);
     throw new CordonError(
       "conflict",
       `The process that made this call could still send it. Check again in ${seconds}s.`,

@@ -11,7 +11,8 @@ import type { ViewOptions } from "../workspace/view.ts";
 
 /** Who carries a run on after a decision, and with which configuration. */
 export interface Origin {
-  owner: "cli" | "library" | "server";
+  /** A worker begins no run. It carries on those of the command line and of servers. */
+  owner: "cli" | "library" | "server" | "worker";
   /** Absent for a configuration that is an object, and for the built-in one. */
   config?: string;
   /** The script that a library caller's process was started with. */

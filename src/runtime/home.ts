@@ -5,7 +5,11 @@ import { type DriverId, hasEnded, type Run } from "../core/run.ts";
 import { loadMasterKeys, masterKeyFile, masterKeyPaths, nextKeyFile } from "../secrets/master-key.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { Lease } from "../store/lease.ts";
+import { DEFAULT_TAG } from "../store/routing.ts";
+import type { Standing } from "../store/runs.ts";
 import { Store } from "../store/store.ts";
+import { nodeAt } from "./cluster/node.ts";
+import { clusterOf, type StoreSetting } from "./cluster/setting.ts";
 import { Driver, type Program } from "./driver.ts";
 import { type Environment, homeDirectory, localUser, viewsDirectory } from "./environment.ts";
 import { Feed } from "./feed.ts";
@@ -22,6 +26,19 @@ interface Begun {
   driving?: Promise<void>;
 }
 
+export interface HomeOptions {
+  directory?: string;
+  redactor?: Redactor;
+  setting?: StoreSetting;
+}
+
+export interface Settling {
+  /** Drives it once even if it is not due, so that it is looked at under the present configuration. */
+  force?: boolean;
+  /** Resolves at once if another process has it, or it is for another worker. */
+  isImpatient?: boolean;
+}
+
 type Places = Pick<ProjectOptions, "hidden" | "views">;
 
 /** The runs in one home, and who drives them. Nothing here needs a configuration. */
@@ -30,6 +47,9 @@ export class Home {
   readonly feed: Feed;
   readonly redactor: Redactor;
   readonly views: Views;
+  /** In a cluster, this process drives only runs that have one of these, and those whose views it has. */
+  tags: readonly string[] = [DEFAULT_TAG];
+  readonly directory: string;
   readonly #places: Places;
   readonly #self: DriverId;
   readonly #heartbeat: Heartbeat;
@@ -37,6 +57,7 @@ export class Home {
   #isClosing = false;
 
   private constructor(store: Store, self: DriverId, redactor: Redactor, views: Views, hidden: string[]) {
+    this.directory = hidden[0] as string;
     this.store = store;
     this.redactor = redactor;
     this.feed = new Feed(redactor);
@@ -46,14 +67,12 @@ export class Home {
     this.#heartbeat = new Heartbeat(store.runs, self);
   }
 
-  static async open(
-    env: Environment,
-    directory: string = homeDirectory(env),
-    redactor: Redactor = new Redactor(),
-  ): Promise<Home> {
+  static async open(env: Environment, options: HomeOptions = {}): Promise<Home> {
+    const { directory = homeDirectory(env), redactor = new Redactor(), setting } = options;
     const self = thisProcess();
     const store = await Store.open({
       directory,
+      cluster: await clusterOf(setting, env, redactor),
       isGone: (driver) => isGone(driver, self),
       async masterKeys(isNewHome) {
         const masters = await loadMasterKeys(directory, env, isNewHome);
@@ -64,7 +83,9 @@ export class Home {
     const keyFile = masterKeyFile(directory, env);
     if (store.masterKey.source === nextKeyFile(keyFile)) await finishRotation(store, keyFile);
     const hidden = [directory, ...masterKeyPaths(directory, env), viewsDirectory(directory, env)];
-    return new Home(store, self, redactor, new Views(directory, store.id, env), hidden);
+    const views = new Views(directory, store.id, env);
+    if (store.isCluster) store.node = nodeAt(views.directory);
+    return new Home(store, self, redactor, views, hidden);
   }
 
   /** What a project needs of its home. */
@@ -77,21 +98,28 @@ export class Home {
     const lease = await this.store.runs.create(started, this.#self, key);
     if (typeof lease === "string") return { id: lease, isNew: false };
     for (const event of lease.events) this.feed.committed(lease.id, event);
-    if (program) return { id: lease.id, isNew: true, driving: this.#drive(lease, program, true) };
+    if (program && this.#isFor(lease)) return { id: lease.id, isNew: true, driving: this.#drive(lease, program, true) };
     await lease.release("running", Date.now());
     return { id: lease.id, isNew: true };
   }
 
   /**
-   * Resolves once the run has ended or waits, driving it whenever it is due and nobody else is.
-   * `force` drives it once even if it is not due, so that it is looked at under the present configuration.
+   * Resolves once the run has ended or waits, driving it whenever it is due, is for this process, and nobody else is.
+   * With no program it only deals with the inbox, which any process may do.
    */
-  async settle(id: string, program: () => Promise<Program | undefined>, force = false): Promise<Run> {
+  async settle(id: string, program?: () => Promise<Program>, { force, isImpatient }: Settling = {}): Promise<Run> {
     for (let isForced = force, wasStopped = false; !this.#isClosing && !wasStopped; ) {
-      const { status, driven, due } = await this.store.runs.standing(id);
+      const standing = await this.store.runs.standing(id);
+      const { status, driven, due } = standing;
       if (!driven && !due && !(isForced && !hasEnded(status))) break;
-      const code = driven || hasEnded(status) ? undefined : await program();
-      const lease = driven ? undefined : await this.store.runs.claim(id, this.#self);
+      const isAnothers = driven || (program && !hasEnded(status) && !this.#isFor(standing));
+      if (isAnothers && !driven && isForced) {
+        await this.store.runs.makeDue(id);
+        isForced = false;
+      }
+      if (isAnothers && (isImpatient || (!driven && (await this.store.runs.get(id)).stalled))) break;
+      const code = isAnothers || hasEnded(status) ? undefined : await program?.();
+      const lease = isAnothers ? undefined : await this.store.runs.claim(id, this.#self, code && standing);
       if (lease) await this.#drive(lease, code, false);
       else await sleep(POLL_MS);
       isForced &&= !lease;
@@ -121,7 +149,7 @@ export class Home {
     // A driver in this process is told at once, so that no call starts while the store is busy.
     this.#drivers.get(id)?.driver.interrupt("cancel", by);
     await this.store.runs.post(id, { kind: "cancel", by });
-    return this.settle(id, async () => undefined);
+    return this.settle(id);
   }
 
   /** A run's journal from the start, then whatever happens to it. */
@@ -145,6 +173,10 @@ export class Home {
     // Whoever awaits one of those runs reads its state next, and needs the store for that.
     await new Promise(setImmediate);
     await this.store.close();
+  }
+
+  #isFor({ tag, node }: Pick<Standing, "tag" | "node">): boolean {
+    return !this.store.isCluster || (node === null ? this.tags.includes(tag) : node === this.store.node);
   }
 
   #drive(lease: Lease, program: Program | undefined, isNew: boolean): Promise<void> {

@@ -4,7 +4,7 @@ import type { RunStarted } from "../core/events.ts";
 import { canonical } from "../core/json.ts";
 import type { Run } from "../core/run.ts";
 import { frozenOf, type Origin } from "./frozen.ts";
-import type { Home } from "./home.ts";
+import type { Home, Settling } from "./home.ts";
 import { type Occasion, planRun, programFor } from "./program.ts";
 import type { Project } from "./project.ts";
 import { checkOptions, type RunOptions } from "./request.ts";
@@ -69,15 +69,16 @@ export class Launcher {
   }
 
   /** Another's run is left to its owner, who has the tools and the configuration for it. */
-  async carryOn(id: string, force = false): Promise<Run> {
+  async carryOn(id: string, settling?: Settling): Promise<Run> {
     const { runs } = this.#home.store;
     const started = await runs.started(id);
-    return this.isOwn(started) ? this.#settle(id, started, force) : runs.get(id);
+    return this.isOwn(started) ? this.#settle(id, started, settling) : runs.get(id);
   }
 
   isOwn(started: RunStarted): boolean {
     const [{ origin }, own] = [frozenOf(started), this.origin];
     if (own.owner === "cli") return origin.owner === "cli";
+    if (own.owner === "worker") return origin.owner !== "library" && origin.config === own.config;
     if (origin.config) return origin.config === own.config;
     // A configuration that is an object has no name, so the agent's must do to tell one program from another.
     return !own.config && origin.owner === own.owner && !!findIn(this.project.config, started.name);
@@ -95,8 +96,10 @@ export class Launcher {
     return this.isOwn(started) && (origin.config !== undefined || isSameProgram || isSameAgent);
   }
 
-  #settle(id: string, started: RunStarted, force = false): Promise<Run> {
-    return this.#home.settle(id, () => programFor(this.#home, this.project, started), force);
+  /** Nobody waits for a server's answer here, and it has other runs to drive. */
+  #settle(id: string, started: RunStarted, settling?: Settling): Promise<Run> {
+    const isImpatient = this.origin.owner === "server";
+    return this.#home.settle(id, () => programFor(this.#home, this.project, started), { isImpatient, ...settling });
   }
 }
 

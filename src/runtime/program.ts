@@ -13,6 +13,7 @@ import { linkOf, type ModelChain } from "../models/fallback.ts";
 import type { RunChild } from "../tools/agent/child.ts";
 import type { ToolServices } from "../tools/builtins.ts";
 import { budgetsOf, triggerBudgets } from "./budgets.ts";
+import { requireEngine, routeOf } from "./cluster/route.ts";
 import { codeOf, type Equipment } from "./code.ts";
 import type { Program } from "./driver.ts";
 import { localUser } from "./environment.ts";
@@ -42,7 +43,15 @@ export async function planRun(
   const request = chore
     ? { name, principal, prompt: "", inputs: {}, untrusted: { prompt: false, inputs: [] } }
     : await checkRequest(name, project.entry(name), options, project.secrets.redactor);
-  return { type: "run.started", engine: VERSION, ...request, ...circumstances, frozen: toJson({ ...frozen, chore }) };
+  const route = routeOf(project, origin, name);
+  return {
+    type: "run.started",
+    engine: VERSION,
+    route,
+    ...request,
+    ...circumstances,
+    frozen: toJson({ ...frozen, chore }),
+  };
 }
 
 export async function freeze(project: Project, origin: Origin, name: string, options: RunOptions): Promise<Frozen> {
@@ -87,6 +96,7 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
 
 /** Steps, instructions and models are those that the run began with. What it may do is the stricter of then and now. */
 export async function programFor(home: Home, project: Project, started: RunStarted): Promise<Program> {
+  requireEngine(started);
   const frozen = frozenOf(started);
   const patterns = allPatterns(frozen);
   requireLocked(project, patterns);

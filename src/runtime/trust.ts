@@ -10,6 +10,7 @@ import { canonical, digestOf } from "../core/json.ts";
 import { visible } from "../core/printable.ts";
 import type { Guides } from "../tools/skill/guides.ts";
 import { realOrSame } from "../workspace/tree.ts";
+import { openAntechamber } from "./cluster/antechamber.ts";
 import { localUser } from "./environment.ts";
 import type { Home } from "./home.ts";
 
@@ -18,7 +19,7 @@ export type Trust = { state: "trusted" | "unknown" } | { state: "changed"; diffe
 type Snapshot = Record<string, string>;
 
 export async function trustOf(home: Home, loaded: LoadedConfig): Promise<Trust> {
-  const before = await home.store.trusted.get(loaded.path as string);
+  const before = await atKeeper(home, loaded, ({ store }) => store.trusted.get(loaded.path as string));
   if (!before) return { state: "unknown" };
   const now = snapshot(loaded);
   if (canonical(before) === canonical(now)) return { state: "trusted" };
@@ -28,24 +29,32 @@ export async function trustOf(home: Home, loaded: LoadedConfig): Promise<Trust> 
 }
 
 export function trust(home: Home, loaded: LoadedConfig): Promise<void> {
-  return record(home, loaded.path as string, snapshot(loaded));
+  return atKeeper(home, loaded, (keeper) => record(keeper, loaded.path as string, snapshot(loaded)));
 }
 
 /** For a change that an operator has made through Cordon. The trust in all else stays as it was, or lapsed. */
 export async function retrust(
   home: Home,
-  { path }: LoadedConfig,
+  loaded: LoadedConfig,
   file: string,
   { from, to }: { from: string; to: string },
   by: string,
 ): Promise<void> {
-  const before = await home.store.trusted.get(path as string);
-  if (before?.[file] === from) await record(home, path as string, { ...before, [file]: to }, by);
+  await atKeeper(home, loaded, async (keeper) => {
+    const before = await keeper.store.trusted.get(loaded.path as string);
+    if (before?.[file] === from) await record(keeper, loaded.path as string, { ...before, [file]: to }, by);
+  });
 }
 
 /** They are trusted apart from the configuration, so that an edit to one of them costs only that one its standing. */
 export function trustGuides(home: Home, { root, guides }: Guides): Promise<void> {
   return record(home, root, Object.fromEntries(guides.flatMap((guide) => Object.entries(guide.snapshot))));
+}
+
+async function atKeeper<T>(home: Home, { config }: LoadedConfig, use: (keeper: Home) => Promise<T>): Promise<T> {
+  if (!config.store) return use(home);
+  const keeper = await openAntechamber(home.directory, home.redactor);
+  return use(keeper).finally(() => keeper.close());
 }
 
 async function record(home: Home, path: string, files: Snapshot, by = localUser()): Promise<void> {

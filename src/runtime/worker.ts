@@ -1,5 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../core/errors.ts";
+import type { Slots } from "../gate/slots.ts";
+import { ANNOUNCE_EVERY_MS } from "../store/routing.ts";
+import { queuesFor } from "./cluster/route.ts";
 import type { Home } from "./home.ts";
+import type { Launcher } from "./launcher.ts";
 import { warn } from "./warn.ts";
 
 export interface WorkOptions {
@@ -8,62 +13,105 @@ export interface WorkOptions {
   once?: boolean;
 }
 
-interface Owner {
-  takesUpUnasked(run: string): Promise<boolean>;
-  carryOn(run: string): Promise<unknown>;
-}
-
 const LOOK_EVERY_MS = 250;
+/** In a cluster, wake-ups say what is due. A sweep finds only what they miss: a dead driver's run, or one lost on the way. */
+const SWEEP_EVERY_MS = 1000;
+const OVERDUE_MS = 2000;
+const MOST_SWEPT = 1000;
 const RETRY_AFTER_MS = 30_000;
 
-/** Picks up runs that need a driver: after a decision made elsewhere, an expiry, or a crash. */
+/** Picks up runs that need a driver: new ones in a queue, and others after a decision, an expiry or a crash. */
 export class Worker {
   readonly #home: Home;
-  readonly #owner: Owner;
+  readonly #launcher: Launcher;
+  readonly #slots: Slots;
   readonly #stopped = new AbortController();
   readonly #busy = new Map<string, Promise<unknown>>();
   readonly #notBefore = new Map<string, number>();
 
-  constructor(home: Home, owner: Owner) {
+  constructor(home: Home, launcher: Launcher, slots: Slots) {
     this.#home = home;
-    this.#owner = owner;
+    this.#launcher = launcher;
+    this.#slots = slots;
   }
 
   async work({ signal, once = false }: WorkOptions): Promise<void> {
     const ended = signal ? AbortSignal.any([signal, this.#stopped.signal]) : this.#stopped.signal;
+    if (this.#home.store.isCluster && !once) await this.#listen(ended);
     while (!ended.aborted) {
       for (const run of await this.#home.due()) this.take(run);
       if (once) break;
-      await sleep(LOOK_EVERY_MS, undefined, { signal: ended }).catch(() => undefined);
+      await rest(LOOK_EVERY_MS, ended);
     }
-    await Promise.all(this.#busy.values());
+    await this.idle();
   }
 
-  /** For a run that is known to be due. */
-  take(run: string): void {
-    if (this.#busy.has(run) || (this.#notBefore.get(run) ?? 0) > Date.now()) return;
-    const attempt = this.#attempt(run).then((until) =>
-      until ? this.#notBefore.set(run, until) : this.#notBefore.delete(run),
-    );
+  /** For a run that is known to be due. Returns whether it was taken. */
+  take(run: string): boolean {
+    if (this.#busy.has(run) || (this.#notBefore.get(run) ?? 0) > Date.now()) return false;
+    const attempt = this.#slots
+      .use(() => this.#attempt(run))
+      .then((until) => (until ? this.#notBefore.set(run, until) : this.#notBefore.delete(run)));
     this.#busy.set(
       run,
       attempt.finally(() => this.#busy.delete(run)),
     );
+    return true;
+  }
+
+  /** Resolves once the runs that it has taken so far are put down. */
+  idle(): Promise<unknown> {
+    return Promise.all(this.#busy.values());
   }
 
   stop(): void {
     this.#stopped.abort();
   }
 
+  /** It asks for a wake-up only when it has room, so that the rest stay in the queue for whoever has room first. */
+  async #listen(ended: AbortSignal): Promise<void> {
+    const { store, tags } = this.#home;
+    const queues = queuesFor(this.#launcher.origin, tags, store.node);
+    const stopListening = await store.queues.listen(queues, async (run) => {
+      // The driver that is putting it down may have looked for the last time.
+      if (this.#busy.has(run)) void this.#busy.get(run)?.then(() => this.take(run));
+      else this.take(run);
+      await this.#slots.use(async () => undefined);
+    });
+    try {
+      for (let announced = 0; !ended.aborted; await rest(SWEEP_EVERY_MS, ended)) {
+        if (Date.now() - announced > ANNOUNCE_EVERY_MS) {
+          await store.queues.announce(queues);
+          announced = Date.now();
+        }
+        if (await store.isStopped()) continue;
+        // With no room it still takes one at a time, or a lost wake-up would wait for the whole backlog.
+        let room = this.#slots.free || (this.#slots.waiting > queues.length ? 0 : 1);
+        for (const run of room > 0 ? await store.queues.overdue(queues, OVERDUE_MS, MOST_SWEPT) : []) {
+          if (this.take(run) && --room === 0) break;
+        }
+      }
+    } finally {
+      await stopListening();
+    }
+  }
+
   /** Resolves to the time before which this run is not worth another look, if there is one. */
   async #attempt(run: string): Promise<number | undefined> {
     try {
-      if (!(await this.#owner.takesUpUnasked(run))) return Infinity;
-      await this.#owner.carryOn(run);
+      if (this.#stopped.signal.aborted) return undefined;
+      if (!(await this.#launcher.takesUpUnasked(run))) return Infinity;
+      await this.#launcher.carryOn(run, { isImpatient: true });
       return undefined;
     } catch (error) {
+      // A timer's wake-up can outlast its run.
+      if (codeOf(error) === "not_found") return undefined;
       if (!this.#stopped.signal.aborted) warn(error, this.#home.redactor);
       return Date.now() + RETRY_AFTER_MS;
     }
   }
+}
+
+function rest(ms: number, ended: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal: ended }).catch(() => undefined);
 }

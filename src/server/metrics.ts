@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Recorded } from "../core/events.ts";
 import type { Daemon } from "../runtime/daemon/daemon.ts";
+import { DEFAULT_TAG, type Depth } from "../store/routing.ts";
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 5, 30, 120];
 
@@ -39,6 +40,23 @@ export class Metrics {
       for (const { kind, count } of await daemon.home.store.waits.count()) it.set({ kind }, count);
     };
     gauge("waits_open", "What the home's runs wait for.", countWaits, "kind");
+    const ofQueues = (measure: (depth: Depth) => number) => async (it: Gauge) => {
+      // An autoscaler needs a figure for each tag, though it is 0.
+      for (const tag of [DEFAULT_TAG, ...Object.keys(daemon.project.config.workers)]) it.set({ tag }, 0);
+      for (const depth of await daemon.home.store.queues.depths()) it.set({ tag: depth.tag }, measure(depth));
+    };
+    gauge(
+      "queue_depth",
+      "The home's runs that are due and have no driver.",
+      ofQueues(({ runs }) => runs),
+      "tag",
+    );
+    gauge(
+      "queue_age_seconds",
+      "How long the first of them has waited.",
+      ofQueues(({ oldest_ms }) => oldest_ms / 1000),
+      "tag",
+    );
     daemon.home.feed.observe((_run, event) => this.#count(event));
   }
 

@@ -2,9 +2,10 @@
 import { collecting } from "../runtime/daemon/collecting.ts";
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
-import { monitoringDuties } from "../runtime/monitoring/duties.ts";
+import { monitoringDuties, tracing } from "../runtime/monitoring/duties.ts";
 import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
+import { HEALTH } from "./routes/about.ts";
 import { Scorer } from "./scorer.ts";
 import { Site } from "./site.ts";
 
@@ -15,7 +16,11 @@ export interface Serving {
   close(hurry: AbortSignal): Promise<void>;
 }
 
-export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Serving> {
+/** A worker only drives runs. It has no trigger or other duty of the home's, and answers nothing but these. */
+const OF_A_WORKER = [HEALTH, "GET /metrics"];
+
+export async function serve(options: Omit<DaemonOptions, "duties">, listens = true): Promise<Serving> {
+  const isWorker = options.origin.owner === "worker";
   const project = await options.load();
   const listener = new Listener(
     project.config.server,
@@ -28,20 +33,16 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
       const renew = listener.renewal(config.server);
       return async () => renew();
     },
-    async (_daemon, { config: { server }, secrets }) => {
-      if (server.oidc?.client_secret) await secrets.reveal(server.oidc.client_secret);
-      return undefined;
-    },
-    serveTriggers,
-    collecting(),
-    scorer.duty,
-    ...monitoringDuties(() => site.url),
+    ...(isWorker
+      ? [tracing]
+      : [signingIn, serveTriggers, collecting(), scorer.duty, ...monitoringDuties(() => site.url)]),
   ];
   const daemon = new Daemon(project, { ...options, duties });
-  const site = new Site(daemon, scorer);
+  const site = new Site(daemon, scorer, isWorker ? OF_A_WORKER : undefined);
   daemon.home.feed.observe((run, event) => {
     if (event.type === "run.started")
       daemon.log.info(event.type, { run, name: event.name, principal: event.principal });
+    else if (event.type === "run.resumed") daemon.log.info(event.type, { run });
     else if (event.type === "run.ended")
       daemon.log.info(event.type, { run, status: event.status, code: event.error?.code });
     else if (event.type === "wait.opened")
@@ -50,7 +51,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
 
   try {
     await daemon.open(async () => {
-      site.listeningAt = await listener.listen(project.config.server);
+      if (listens) site.listeningAt = await listener.listen(project.config.server);
     });
   } catch (error) {
     await Promise.all([listener.close(), project.close()]);
@@ -69,3 +70,8 @@ export async function serve(options: Omit<DaemonOptions, "duties">): Promise<Ser
     },
   };
 }
+
+const signingIn: Duty = async (_daemon, { config: { server }, secrets }) => {
+  if (server.oidc?.client_secret) await secrets.reveal(server.oidc.client_secret);
+  return undefined;
+};

@@ -107,6 +107,7 @@ export const run = z
     follows: z.string().optional(),
     conversation: z.string().optional(),
     held: z.array(object).optional(),
+    stalled: z.string().optional().describe("In a cluster: why no worker can carry it on."),
   } satisfies Record<keyof Run, z.ZodType>)
   .meta({ id: "Run" }) as z.ZodType as z.ZodType<Run>;
 

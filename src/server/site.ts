@@ -40,7 +40,7 @@ const UNKNOWN = servedRoute({
 /** The HTTP face of a daemon: what its requests share. */
 export class Site {
   readonly daemon: Daemon;
-  readonly routes: readonly string[] = Object.keys(ROUTES);
+  readonly routes: readonly string[];
   readonly throttle = new Throttle();
   /** Attempts at the device grant, by address or principal. */
   readonly deviceAttempts = new Tally(10 * 60_000);
@@ -53,14 +53,16 @@ export class Site {
   readonly #closing = new AbortController();
   readonly #listener: ReturnType<typeof getRequestListener>;
 
-  constructor(daemon: Daemon, scorer: Scorer) {
-    this.daemon = daemon;
+  constructor(daemon: Daemon, scorer: Scorer, routes: readonly string[] = Object.keys(ROUTES)) {
+    this.routes = routes;
     this.scorer = scorer;
+    this.daemon = daemon;
     this.register = new Register(daemon);
     this.metrics = new Metrics(daemon);
     setMaxListeners(0, this.#closing.signal);
     const router = new Hono<{ Bindings: HttpBindings }>();
     for (const [key, route] of Object.entries<Route>({ ...ROUTES, "ALL *": UNKNOWN })) {
+      if (route !== UNKNOWN && !routes.includes(key)) continue;
       const [method, path] = key.split(" ") as [string, string];
       router.on(method, path, ({ env, req }) => new Exchange(this, key, env).answer(route, req.raw, req.param()));
     }

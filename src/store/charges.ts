@@ -33,7 +33,7 @@ export async function shortfall<B extends Bound>(
   for (const bound of bounds) {
     const { account, amount, max, per, periodMs } = bound;
     const counted = `FROM charges WHERE account = ? AND time > ?${per ? ` AND ${per} = ?` : ""}`;
-    const values = [account, periodMs ? Date.now() - periodMs : 0, ...(per ? [{ run, principal }[per]] : [])];
+    const values = [account, periodMs ? sql.now() - periodMs : 0, ...(per ? [{ run, principal }[per]] : [])];
     // A call that is sent again has its room already.
     if (await sql.get(`SELECT 1 ${counted} AND run = ? AND call = ?`, ...values, run, digestOf(at))) continue;
     const total = await sql.get<{ used: number | null }>(`SELECT SUM(amount) AS used ${counted}`, ...values);
@@ -51,12 +51,12 @@ export async function shortfall<B extends Bound>(
 }
 
 /** A call is charged once, as of the last time that it may have been sent. */
-export async function charge(sql: Sql, payer: Payer, charges: readonly Charge[], time: number): Promise<void> {
+export async function charge(sql: Sql, payer: Payer, charges: readonly Charge[]): Promise<void> {
   for (const { account, amount, keepMs } of charges) {
     await sql.run(
       `INSERT INTO charges (run, call, account, principal, amount, time, keep_ms, sends) VALUES (?, ?, ?, ?, ?, ?, ?, 1)
        ON CONFLICT (run, call, account) DO UPDATE SET time = excluded.time, sends = charges.sends + 1`,
-      ...[payer.run, digestOf(payer.at), account, payer.principal, amount, time, keepMs],
+      ...[payer.run, digestOf(payer.at), account, payer.principal, amount, sql.now(), keepMs],
     );
   }
 }
@@ -86,7 +86,7 @@ export async function pruneCharges(sql: Sql): Promise<void> {
     await sql.run(
       `DELETE FROM charges WHERE account = ? AND time <= ?
        AND EXISTS (SELECT 1 FROM runs WHERE id = charges.run AND end_seq IS NOT NULL)`,
-      ...[account, Date.now() - keep_ms],
+      ...[account, sql.now() - keep_ms],
     );
   }
 }

@@ -2,24 +2,52 @@ export type Parameter = string | number | Buffer | null;
 
 /** Statements are written in the SQL that SQLite and PostgreSQL share, with `?` for each parameter. */
 export interface Sql {
+  /** By the database's clock, which every process that shares it agrees on. */
+  now(): number;
   all<Row>(statement: string, ...parameters: Parameter[]): Promise<Row[]>;
   get<Row>(statement: string, ...parameters: Parameter[]): Promise<Row | undefined>;
   /** Resolves to the number of rows changed. */
   run(statement: string, ...parameters: Parameter[]): Promise<number>;
+  /** Only in a cluster: has a worker look at a run, if this transaction commits. */
+  enqueue?(wakeUp: WakeUp): Promise<void>;
+  /** Only where a row that was moved can leave a copy of itself behind. */
+  leavesCopies?: true;
 }
+
+export interface WakeUp {
+  queue: string;
+  run: string;
+  at: number;
+  /** The highest is delivered first. */
+  priority: number;
+}
+
+/** Resolves to the way to stop. Each queue's next wake-up is delivered once `deliver` has resolved for the last. */
+export type Listen = (
+  queues: readonly string[],
+  deliver: (run: string) => Promise<void>,
+) => Promise<() => Promise<void>>;
 
 export type Work<T> = (sql: Sql) => Promise<T>;
 
 export interface Database {
+  /** For messages. It holds no password. */
+  readonly name: string;
+  /** Only in a cluster. */
+  readonly listen?: Listen;
   /** Sees one consistent state. */
   read<T>(work: Work<T>): Promise<T>;
   /**
    * Resolves once the work is on disk. Writes asked for in the same tick may share one transaction, in order,
    * so work that expects to be refused returns a value: if it throws, its neighbours fail with it.
+   *
+   * Writes take turns, in the whole store. One that names its `locks` may go on beside others, and in any order: it
+   * waits only for those that name the same. It must keep to one run's rows, change that run's own row before any
+   * other, and leave the home's chain alone.
    */
-  write<T>(work: Work<T>): Promise<T>;
+  write<T>(work: Work<T>, locks?: readonly string[]): Promise<T>;
   /** Writes one consistent state to a new file, and holds up no other work. */
-  copyTo(path: string): Promise<void>;
+  copyTo?(path: string): Promise<void>;
   /** Gives back the room that deleted rows took, and resolves to whether their bytes have left every file. */
   scrub(): Promise<boolean>;
   close(): Promise<void>;

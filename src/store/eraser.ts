@@ -96,7 +96,7 @@ export class Eraser {
     if (!hasEnded(row.status)) return `it is ${row.status}`;
     const wait = await sql.get<{ id: string }>("SELECT id FROM waits WHERE run = ?", row.id);
     if (wait) return `it has an uncertain act, ${wait.id}, that is not resolved`;
-    if (isDriven(row, this.#isGone)) return "another process is at work on it";
+    if (isDriven(sql, row, this.#isGone)) return "another process is at work on it";
     const follower = (id: string): Promise<RunRow | undefined> => sql.get("SELECT * FROM runs WHERE follows = ?", id);
     for (let next = await follower(row.id); next && next.id !== row.id; next = await follower(next.id)) {
       if (!hasEnded(next.status)) return `${next.id}, which follows it, is ${next.status}`;

@@ -2,6 +2,7 @@ import type { Signal } from "../core/events.ts";
 import type { Decision } from "../core/run.ts";
 import { seal, unseal } from "../secrets/cipher.ts";
 import type { Sql } from "./database.ts";
+import { wake } from "./routing.ts";
 import type { StoredRun } from "./run-row.ts";
 
 export type Mail =
@@ -14,7 +15,7 @@ export async function post(sql: Sql, run: StoredRun, mail: Mail): Promise<boolea
   const id = mail.kind === "cancel" ? mail.kind : mail.id;
   // Sealed with the run's key, so that write access to the database is not enough to approve anything.
   const payload = seal(run.key, `inbox ${id}`, JSON.stringify(mail));
-  const now = Date.now();
+  const now = sql.now();
   // Mail is read in the order of its times, so no two may share one.
   const latest = await sql.get<{ time: number | null }>(
     "SELECT MAX(time) AS time FROM inbox WHERE run = ?",
@@ -23,6 +24,7 @@ export async function post(sql: Sql, run: StoredRun, mail: Mail): Promise<boolea
   const statement = "INSERT INTO inbox (run, id, time, payload) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
   const added = await sql.run(statement, run.row.id, id, Math.max(now, (latest?.time ?? 0) + 1), payload);
   await sql.run("UPDATE runs SET wake_at = ? WHERE id = ?", now, run.row.id);
+  await wake(sql, run.row.id);
   return added > 0;
 }
 

@@ -4,11 +4,12 @@ import type { Event, Recorded, WaitOpened } from "../core/events.ts";
 import type { RunStatus, Usage } from "../core/run.ts";
 import { type Entry, type EventRow, entryOf, type Tip, tipOf } from "./chain.ts";
 import { type Bound, charge, type Payer, refund, type Shortfall, settle, shortfall, unsend } from "./charges.ts";
-import type { Database, Sql } from "./database.ts";
+import type { Database, Sql, Work } from "./database.ts";
 import { isStopped, recordInHome } from "./home-chain.ts";
 import { type Mail, readInbox } from "./inbox.ts";
 import type { Keyring } from "./keyring.ts";
 import { pack } from "./packing.ts";
+import { wake } from "./routing.ts";
 import type { StoredRun } from "./run-row.ts";
 import { addWait } from "./waits.ts";
 
@@ -38,6 +39,8 @@ interface Batch {
   entries: Appended[];
   usage(): Usage;
   done: Promise<boolean>;
+  /** Its write has been asked for, with the locks that its entries then needed. */
+  isBegun?: boolean;
   /** How many entries `appendIfRoom` has written ahead of the batch's own turn, and that write. */
   early?: { count: number; write: Promise<unknown> };
 }
@@ -49,17 +52,32 @@ interface Batch {
 export class Lease {
   readonly id: string;
   readonly epoch: number;
+  readonly tag: string;
+  /** As it was when the lease was taken. */
+  readonly node: string | null;
   /** The journal as it stood when the lease was taken. */
   readonly events: readonly Recorded[];
   readonly #database: Database;
   readonly #keys: Keyring;
   readonly #run: StoredRun;
+  readonly #ownNode: () => string | null;
+  /** Its writes are made one at a time, in order. */
+  #writing: Promise<unknown> = Promise.resolve();
   #tip: Tip;
   #batch: Batch | undefined;
 
-  constructor(database: Database, keys: Keyring, run: StoredRun, events: readonly Recorded[]) {
+  constructor(
+    database: Database,
+    keys: Keyring,
+    run: StoredRun,
+    events: readonly Recorded[],
+    node: () => string | null,
+  ) {
+    this.#ownNode = node;
     this.id = run.row.id;
     this.epoch = run.row.epoch;
+    this.tag = run.row.tag;
+    this.node = run.row.node;
     this.events = events;
     this.#database = database;
     this.#keys = keys;
@@ -71,6 +89,7 @@ export class Lease {
   append(event: Event, time: number, usage: () => Usage): Promise<boolean> {
     const { packed, artifacts } = pack(event);
     const { type, json } = entryOf(packed, time);
+    if (this.#batch?.isBegun && touchesHome(event)) this.#batch = undefined;
     this.#batch ??= this.#newBatch(usage);
     this.#batch.entries.push({ type, time, json, event, artifacts });
     return this.#batch.done;
@@ -85,15 +104,18 @@ export class Lease {
    * Resolves to whether there was room, or to what `record` threw, which must not fail the writes that share the commit.
    */
   appendIfRoom(at: string, bounds: readonly Bound[], record: () => void): Promise<boolean | { error: unknown }> {
-    const write: Promise<boolean | { error: unknown }> = this.#held(async (sql) => {
-      if (await shortfall(sql, this.#payer(at), bounds)) return false;
-      try {
-        record();
-      } catch (error) {
-        return { error };
-      }
-      return (await this.#write(sql, this.#batch as Batch, write)) === undefined ? undefined : true;
-    });
+    const write: Promise<boolean | { error: unknown }> = this.#held(
+      async (sql) => {
+        if (await shortfall(sql, this.#payer(at), bounds)) return false;
+        try {
+          record();
+        } catch (error) {
+          return { error };
+        }
+        return (await this.#write(sql, this.#batch as Batch, write)) === undefined ? undefined : true;
+      },
+      () => bounds.map(({ account }) => account),
+    );
     return write;
   }
 
@@ -101,10 +123,10 @@ export class Lease {
   async checkIn(): Promise<News | undefined> {
     const { id, epoch } = this;
     const quiet = "SELECT 1 FROM runs WHERE id = ? AND epoch = ? AND wake_at IS NULL AND lease_until > ?";
-    if (await this.#database.read((sql) => sql.get(quiet, id, epoch, Date.now() + RENEW_BELOW_MS))) return;
+    if (await this.#database.read((sql) => sql.get(quiet, id, epoch, sql.now() + RENEW_BELOW_MS))) return;
     return this.#held(async (sql) => {
       const renew = "UPDATE runs SET lease_until = ?, wake_at = NULL WHERE id = ? AND epoch = ?";
-      if (!(await sql.run(renew, Date.now() + LEASE_MS, id, epoch))) return undefined;
+      if (!(await sql.run(renew, sql.now() + LEASE_MS, id, epoch))) return undefined;
       return { mail: await readInbox(sql, this.#run), stopped: await isStopped(sql) };
     });
   }
@@ -113,16 +135,25 @@ export class Lease {
   async release(status: RunStatus, wakeAt: number | undefined): Promise<void> {
     const { id, epoch } = this;
     await this.#held(async (sql) => {
-      const hasMail = (await readInbox(sql, this.#run)).length > 0;
+      // The time was worked out by this machine's clock.
+      const due = wakeAt === undefined ? null : Math.ceil(wakeAt - Date.now()) + sql.now();
       const statement = "UPDATE runs SET driver = NULL, status = ?, wake_at = ? WHERE id = ? AND epoch = ?";
-      return (await sql.run(statement, status, hasMail ? Date.now() : (wakeAt ?? null), id, epoch)) || undefined;
+      if (!(await sql.run(statement, status, due, id, epoch))) return undefined;
+      const hasMail = (await readInbox(sql, this.#run)).length > 0;
+      if (hasMail) await sql.run("UPDATE runs SET wake_at = ? WHERE id = ?", sql.now(), id);
+      if (hasMail || due !== null) await wake(sql, id);
+      return true;
     });
   }
 
   #newBatch(usage: () => Usage): Batch {
-    const done = this.#held((sql) => {
-      this.#batch = undefined;
+    const write = (sql: Sql): Promise<boolean | undefined> => {
+      if (this.#batch === batch) this.#batch = undefined;
       return this.#write(sql, batch);
+    };
+    const done = this.#held(write, () => {
+      batch.isBegun = true;
+      return batch.entries.some(({ event }) => touchesHome(event)) ? undefined : [];
     }).catch(async (error: unknown) => {
       // If the early write failed, that is the cause, and not another driver.
       await batch.early?.write;
@@ -144,7 +175,7 @@ export class Lease {
       `UPDATE runs SET head_seq = ?, head_hash = ?, head_seal = ?, usage = ?, lease_until = ?
        WHERE id = ? AND epoch = ? AND head_seq = ? RETURNING wake_at`,
       ...[last.seq, last.hash, this.#run.chain.head(last).head_seal, JSON.stringify(batch.usage())],
-      ...[Date.now() + LEASE_MS, id, epoch, last.seq - entries.length],
+      ...[sql.now() + LEASE_MS, id, epoch, last.seq - entries.length],
     );
     if (!moved) return undefined;
     for (const { row, held } of rows) {
@@ -170,11 +201,14 @@ export class Lease {
   }
 
   /** Keeps the tables that are derived from the journal in step with it. */
-  async #index(sql: Sql, { event, time }: Appended, seq: number, hash: Buffer): Promise<void> {
+  async #index(sql: Sql, { event }: Appended, seq: number, hash: Buffer): Promise<void> {
+    if (event.type === "tool.intent" && event.stages && this.#ownNode()) {
+      await sql.run("UPDATE runs SET node = ? WHERE id = ?", this.#ownNode(), this.id);
+    }
     if (event.type === "tool.intent" && event.charges) {
-      await charge(sql, this.#payer(event.at), event.charges, time);
+      await charge(sql, this.#payer(event.at), event.charges);
     } else if (event.type === "model.intent" && event.charges) {
-      await charge(sql, this.#payerOfModel(event.at), event.charges, time);
+      await charge(sql, this.#payerOfModel(event.at), event.charges);
     } else if (event.type === "model.result" && event.charges) {
       await settle(sql, this.#payerOfModel(event.at), event.charges);
     } else if (event.type === "tool.unsent" && event.wasCharged) {
@@ -209,10 +243,16 @@ export class Lease {
     return this.#payer(`${at} ${this.epoch}`);
   }
 
-  /** `work` returns nothing when it finds that the epoch has moved on. */
-  async #held<T>(work: (sql: Sql) => Promise<T | undefined>): Promise<T> {
-    const result = await this.#database.write(work);
+  /** `work` returns nothing when it finds that the epoch has moved on. `locks` is asked when its turn has come. */
+  async #held<T>(work: Work<T | undefined>, locks = (): string[] | undefined => []): Promise<T> {
+    const writing = this.#writing.then(() => this.#database.write(work, locks()));
+    this.#writing = writing.catch(() => undefined);
+    const result = await writing;
     if (result === undefined) throw new LeaseLost(this.id);
     return result;
   }
+}
+
+function touchesHome({ type }: Event): boolean {
+  return type === "run.ended";
 }

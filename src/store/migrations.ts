@@ -1,4 +1,18 @@
-/** Migration n takes a store from format n to n + 1. A released migration never changes. */
+import { CordonError } from "../core/errors.ts";
+
+export function knownFormat(store: string, format: number): number {
+  if (format <= MIGRATIONS.length) return format;
+  throw new CordonError(
+    "store",
+    `${store} has format ${format}, and this Cordon reads up to ${MIGRATIONS.length}. ` +
+      "Nothing was changed. Upgrade Cordon to open it.",
+  );
+}
+
+/**
+ * Migration n takes a store from format n to n + 1. A released migration never changes. They are written for SQLite,
+ * and `postgres/schema.ts` translates the names of types.
+ */
 export const MIGRATIONS: readonly string[] = [
   `
   -- One row. The head is that of the home's own chain.
@@ -26,6 +40,7 @@ export const MIGRATIONS: readonly string[] = [
   -- Status and usage are what the journal says, kept here so that a listing reads no journal.
   -- A run is followed by one retry or compensation at most, or two of them could each repeat the other's acts. So is
   -- a run of a conversation, whose history is therefore one line.
+  -- In a cluster it is for the workers of its queue that have its tag; or, once it has a staged view, for that node's.
   CREATE TABLE runs (
     id          TEXT PRIMARY KEY,
     number      INTEGER NOT NULL UNIQUE,
@@ -37,7 +52,7 @@ export const MIGRATIONS: readonly string[] = [
     created_at  INTEGER NOT NULL,
     erased_at   INTEGER,
     status      TEXT NOT NULL,
-    usage       TEXT NOT NULL,
+    usage       JSON NOT NULL,
     end_seq     INTEGER,
     head_seq    INTEGER NOT NULL,
     head_hash   BLOB NOT NULL,
@@ -45,15 +60,25 @@ export const MIGRATIONS: readonly string[] = [
     driver      TEXT,
     epoch       INTEGER NOT NULL,
     lease_until INTEGER NOT NULL,
-    wake_at     INTEGER
+    wake_at     INTEGER,
+    queue       TEXT NOT NULL,
+    tag         TEXT NOT NULL,
+    node        TEXT
   );
   CREATE INDEX runs_due ON runs (wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX runs_under_way ON runs (principal) WHERE status = 'running';
   CREATE INDEX runs_of_conversation ON runs (principal, conversation, number) WHERE conversation IS NOT NULL;
   CREATE INDEX runs_of_principal ON runs (principal, number);
   CREATE INDEX runs_by_name ON runs (name, number);
   CREATE INDEX runs_by_time ON runs (created_at);
   CREATE INDEX runs_by_status ON runs (status, number);
   CREATE INDEX runs_driven ON runs (id) WHERE driver IS NOT NULL;
+
+  -- When a worker of a cluster was last seen to listen to each queue.
+  CREATE TABLE listeners (
+    queue   TEXT PRIMARY KEY,
+    seen_at INTEGER NOT NULL
+  );
 
   -- The data key of each run that is not erased. They are kept apart from rows that change with every commit.
   CREATE TABLE run_keys (

@@ -25,13 +25,16 @@ export interface RunRow extends Head {
   epoch: number;
   lease_until: number;
   wake_at: number | null;
+  queue: string;
+  tag: string;
+  node: string | null;
 }
 
 /** Whether a driver is known to be dead, so that its lease need not be waited out. */
 export type IsGone = (driver: DriverId) => boolean;
 
-export function isDriven({ driver, lease_until }: RunRow, isGone: IsGone): boolean {
-  return driver !== null && lease_until > Date.now() && !isGone(JSON.parse(driver));
+export function isDriven(sql: Sql, { driver, lease_until }: RunRow, isGone: IsGone): boolean {
+  return driver !== null && lease_until > sql.now() && !isGone(JSON.parse(driver));
 }
 
 export async function findRow(sql: Sql, id: string): Promise<RunRow> {

@@ -12,6 +12,7 @@ import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
+import { baseQueue, wake, whyStalled } from "./routing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
 import { waitsOf } from "./waits.ts";
@@ -36,14 +37,20 @@ export interface Standing {
   driven: boolean;
   /** It needs a driver now: it has mail, a timer has run out, or it was left half done. */
   due: boolean;
+  tag: string;
+  /** In a cluster, the node that has its staged view, if it has one. */
+  node: string | null;
 }
 
 export class Runs {
   readonly #database: Database;
   readonly #keys: Keyring;
   readonly #isGone: IsGone;
+  readonly #node: () => string | null;
 
-  constructor(database: Database, keys: Keyring, isGone: IsGone) {
+  /** `node` is this process's, in a cluster. */
+  constructor(database: Database, keys: Keyring, isGone: IsGone, node: () => string | null) {
+    this.#node = node;
     this.#database = database;
     this.#keys = keys;
     this.#isGone = isGone;
@@ -51,7 +58,7 @@ export class Runs {
 
   /** Starts a journal and leases it to `driver`; or gives the id of the run that has its key, or its forerunner. */
   async create(started: RunStarted, driver: DriverId, idempotencyKey?: string): Promise<Lease | string> {
-    const { name, principal, via, follows = null, conversation = null } = started;
+    const { name, principal, via, route, follows = null, conversation = null } = started;
     const [id, key, now] = [newId("run"), newKey(), Date.now()];
     const requestKey = requestKeyOf(principal, idempotencyKey);
     const chain = this.#keys.chain(id);
@@ -75,15 +82,17 @@ export class Runs {
       await chain.insert(sql, first);
       await sql.run(
         `INSERT INTO runs (id, number, name, principal, request_key, follows, conversation, created_at, status, usage,
-                           head_seq, head_hash, head_seal, driver, epoch, lease_until)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, 1, ?)`,
+                           head_seq, head_hash, head_seal, driver, epoch, lease_until, queue, tag, node)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, 1, ?, ?, ?, ?)`,
         ...[id, number, name, principal, requestKey, follows, conversation, now, JSON.stringify(NO_USAGE)],
-        ...[first.seq, first.hash, chain.head(first).head_seal, JSON.stringify(driver), Date.now() + LEASE_MS],
+        ...[first.seq, first.hash, chain.head(first).head_seal, JSON.stringify(driver), sql.now() + LEASE_MS],
+        // A conversation goes on with its view.
+        ...[baseQueue(route), route.tag, latest?.node ?? null],
       );
       await addRunKey(sql, id, wrapKey(master, id, key));
       const run = new StoredRun(this.#keys, await findRow(sql, id), key);
       for (const artifact of pack(started).artifacts) await run.artifacts.put(sql, artifact);
-      return new Lease(this.#database, this.#keys, run, chain.open<RunStarted>(key, first));
+      return new Lease(this.#database, this.#keys, run, chain.open<RunStarted>(key, first), this.#node);
     });
     if (result instanceof CordonError) throw result;
     if (result) return result;
@@ -99,24 +108,28 @@ export class Runs {
     return (await this.#database.read((sql) => sql.get<{ id: string }>(statement, key)))?.id;
   }
 
-  /** Takes the lease, unless a live driver has it. */
-  async claim(id: string, driver: DriverId): Promise<Lease | undefined> {
+  /** Takes the lease, unless a live driver has it, or its view is no longer where it was `seen` to be. */
+  async claim(id: string, driver: DriverId, seen?: Pick<Standing, "node">): Promise<Lease | undefined> {
     const { run, events } = await this.#database.read(async (sql) => {
       const run = await this.#find(sql, id);
-      return { run, events: this.#standing(run.row).driven ? undefined : await run.verifiedEvents(sql) };
+      return { run, events: this.#standing(sql, run.row).driven ? undefined : await run.verifiedEvents(sql) };
     });
-    if (!events) return undefined;
+    if (!events || (seen && seen.node !== run.row.node)) return undefined;
     const { epoch, head_seq, lease_until, status } = run.row;
     // Setting wake_at makes the new driver's first check-in read the inbox and the stop switch.
-    const taken = await this.#database.write((sql) =>
-      sql.get<RunRow>(
-        `UPDATE runs SET driver = ?, epoch = epoch + 1, lease_until = ?, status = ?, wake_at = 0
+    const taken = await this.#database.write(
+      (sql) =>
+        sql.get<RunRow>(
+          `UPDATE runs SET driver = ?, epoch = epoch + 1, lease_until = ?, status = ?, wake_at = 0
          WHERE id = ? AND epoch = ? AND head_seq = ? AND lease_until = ? RETURNING *`,
-        ...[JSON.stringify(driver), Date.now() + LEASE_MS, hasEnded(status) ? status : "running"],
-        ...[id, epoch, head_seq, lease_until],
-      ),
+          ...[JSON.stringify(driver), sql.now() + LEASE_MS, hasEnded(status) ? status : "running"],
+          ...[id, epoch, head_seq, lease_until],
+        ),
+      [],
     );
-    return taken && new Lease(this.#database, this.#keys, new StoredRun(this.#keys, taken, run.key), events);
+    return (
+      taken && new Lease(this.#database, this.#keys, new StoredRun(this.#keys, taken, run.key), events, this.#node)
+    );
   }
 
   /** The one run or open wait, of anyone's or of one principal's, whose id starts with `prefix`; or else `prefix`. */
@@ -132,7 +145,7 @@ export class Runs {
   }
 
   standing(id: string): Promise<Standing> {
-    return this.#database.read(async (sql) => this.#standing(await findRow(sql, id)));
+    return this.#database.read(async (sql) => this.#standing(sql, await findRow(sql, id)));
   }
 
   /** The runs that need a driver and have none, those that have waited longest first. */
@@ -140,22 +153,24 @@ export class Runs {
     const columns = "SELECT id, driver, lease_until, wake_at FROM runs";
     const statement = `${columns} WHERE wake_at <= ? AND driver IS NULL
                        UNION ALL ${columns} WHERE driver IS NOT NULL AND (driver != ? OR lease_until <= ?) ORDER BY wake_at`;
-    const now = Date.now();
-    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, now, JSON.stringify(self), now));
-    return rows.filter((row) => !isDriven(row, this.#isGone)).map((row) => row.id);
+    return this.#database.read(async (sql) => {
+      const rows = await sql.all<RunRow>(statement, sql.now(), JSON.stringify(self), sql.now());
+      return rows.filter((row) => !isDriven(sql, row, this.#isGone)).map((row) => row.id);
+    });
   }
 
   /** The epoch of each run that this driver holds, that has no news, and whose lease needs no renewing yet. */
   async quiet(self: DriverId): Promise<Map<string, number>> {
     const statement = "SELECT id, epoch FROM runs WHERE driver = ? AND wake_at IS NULL AND lease_until > ?";
-    const values = [JSON.stringify(self), Date.now() + RENEW_BELOW_MS];
-    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, ...values));
+    const rows = await this.#database.read((sql) =>
+      sql.all<RunRow>(statement, JSON.stringify(self), sql.now() + RENEW_BELOW_MS),
+    );
     return new Map(rows.map(({ id, epoch }) => [id, epoch]));
   }
 
   async makeDue(id: string): Promise<void> {
     const statement = "UPDATE runs SET wake_at = ? WHERE id = ? AND end_seq IS NULL";
-    await this.#database.write((sql) => sql.run(statement, Date.now(), id));
+    await this.#database.write(async (sql) => (await sql.run(statement, sql.now(), id)) && wake(sql, id), []);
   }
 
   get(id: string): Promise<Run> {
@@ -246,12 +261,14 @@ export class Runs {
     const run = await this.#database.read(async (sql) => this.#unlessErased(sql, await findRow(sql, id)));
     if (!run) return false;
     return this.#database.write(async (sql) => {
+      // This waits for its driver's commit, if one is under way, and holds up the next.
+      await sql.run("UPDATE runs SET epoch = epoch WHERE id = ?", id);
       const wanted =
         mail.kind === "decision"
           ? await sql.get("SELECT 1 FROM waits WHERE id = ? AND run = ?", mail.id, id)
           : await sql.get("SELECT 1 FROM runs WHERE id = ? AND end_seq IS NULL", id);
       return wanted !== undefined && post(sql, run, mail);
-    });
+    }, []);
   }
 
   async #find(sql: Sql, id: string): Promise<StoredRun> {
@@ -262,9 +279,9 @@ export class Runs {
     return row.erased_at === null ? StoredRun.open(sql, this.#keys, row) : undefined;
   }
 
-  #standing(row: RunRow): Standing {
-    const { principal, status, driver, wake_at } = row;
-    const [now, driven] = [Date.now(), isDriven(row, this.#isGone)];
+  #standing(sql: Sql, row: RunRow): Standing {
+    const { principal, status, driver, wake_at, tag, node } = row;
+    const [now, driven] = [sql.now(), isDriven(sql, row, this.#isGone)];
     return {
       name: row.name,
       principal,
@@ -272,6 +289,8 @@ export class Runs {
       seq: row.head_seq,
       driven,
       due: !driven && (driver !== null || (wake_at !== null && wake_at <= now)),
+      tag,
+      node,
     };
   }
 
@@ -282,7 +301,9 @@ export class Runs {
     const waiting = run ? await waitsOf(sql, run) : [];
     const [output, error] = [ended?.output ?? null, ended?.error ?? null];
     const started_at = new Date(created_at).toISOString();
+    const stalled = await whyStalled(sql, row);
     const more = {
+      ...(stalled && { stalled }),
       ...(erased_at !== null && { erased_at: new Date(erased_at).toISOString() }),
       ...(follows && { follows }),
       ...(conversation && { conversation }),

@@ -5,7 +5,7 @@ import { CordonError, codeOf, messageOf } from "../core/errors.ts";
 import type { Turns } from "../core/turns.ts";
 import type { Database, Sql, Work } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { knownFormat, MIGRATIONS } from "./migrations.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const SCRUB_TIMEOUT_MS = 10_000;
@@ -30,7 +30,7 @@ export async function openSqlite(path: string, turns: Turns): Promise<Database> 
 }
 
 class SqliteDatabase implements Database {
-  readonly #path: string;
+  readonly name: string;
   readonly #connection: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
   /** There is one connection, so transactions take turns. */
@@ -38,13 +38,15 @@ class SqliteDatabase implements Database {
   readonly #groups: GroupCommit;
 
   readonly #sql: Sql = {
+    now: () => Date.now(),
+    leavesCopies: true,
     all: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).all(values) as Row[],
     get: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).get(values) as Row | undefined,
     run: async (text, ...values) => this.#statement(text).run(values).changes,
   };
 
   constructor(path: string, turns: Turns) {
-    this.#path = path;
+    this.name = path;
     // Once this has begun it holds the lock, so no work runs twice.
     this.#groups = new GroupCommit(turns, (work) =>
       this.#inTurn(() => whenFree(() => this.#transaction("BEGIN IMMEDIATE", work))),
@@ -79,7 +81,7 @@ class SqliteDatabase implements Database {
 
   async copyTo(path: string): Promise<void> {
     closeSync(openSync(path, "wx", 0o600));
-    const source = new Sqlite(this.#path, { readonly: true });
+    const source = new Sqlite(this.name, { readonly: true });
     try {
       // Outside a transaction, the copy would start again whenever anyone wrote.
       source.exec("BEGIN; SELECT 1 FROM home");
@@ -122,7 +124,7 @@ class SqliteDatabase implements Database {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work).catch((error: unknown) => Promise.reject(storeError(this.#path, error)));
+    const result = this.#queue.then(work).catch((error: unknown) => Promise.reject(storeError(this.name, error)));
     this.#queue = result.catch(() => undefined);
     return result;
   }
@@ -134,13 +136,7 @@ class SqliteDatabase implements Database {
   }
 
   #format(): number {
-    const format = this.#connection.pragma("user_version", { simple: true }) as number;
-    if (format <= MIGRATIONS.length) return format;
-    throw new CordonError(
-      "store",
-      `${this.#path} has format ${format}, and this Cordon reads up to ${MIGRATIONS.length}. ` +
-        "Nothing was changed. Upgrade Cordon to open it.",
-    );
+    return knownFormat(this.name, this.#connection.pragma("user_version", { simple: true }) as number);
   }
 }
 

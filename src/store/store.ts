@@ -14,12 +14,13 @@ import { Keyring, keyThatOpens, wrapKey, wrappedHomeKey } from "./keyring.ts";
 import { Curator } from "./memory/curator.ts";
 import { Memory } from "./memory/memory.ts";
 import { Outbox } from "./outbox.ts";
+import type { PostgresOptions } from "./postgres/postgres.ts";
 import { Records } from "./records.ts";
 import { reseal } from "./rotation.ts";
+import { Queues } from "./routing.ts";
 import type { IsGone } from "./run-row.ts";
 import { Runs } from "./runs.ts";
 import { Sessions } from "./sessions.ts";
-import { openSqlite } from "./sqlite.ts";
 import { Tokens } from "./tokens.ts";
 import { type Periods, type Total, totalsOf } from "./totals.ts";
 import { Deliveries } from "./triggers/deliveries.ts";
@@ -33,6 +34,8 @@ export interface StoreOptions {
   /** The keys to try. The first is the one for a new home. */
   masterKeys(isNewHome: boolean): Promise<MasterKey[]>;
   isGone: IsGone;
+  /** Without this, the store is a SQLite file in the directory. */
+  cluster?: PostgresOptions;
 }
 
 /** Everything that Cordon keeps. Any number of processes may have the same one open. */
@@ -41,7 +44,14 @@ export class Store {
   readonly id: string;
   /** Each commit takes one, and so should other work that comes in bursts. */
   readonly turns: Turns;
+  /** Where it is, for messages. */
+  readonly name: string;
+  /** Whether processes on other machines may share it. */
+  readonly isCluster: boolean;
+  /** In a cluster, the name of the disk on which this process keeps staged views. The home sets it. */
+  node: string | null = null;
   readonly runs: Runs;
+  readonly queues: Queues;
   readonly waits: Waits;
   readonly tokens: Tokens;
   readonly sessions: Sessions;
@@ -64,7 +74,10 @@ export class Store {
     this.#options = options;
     this.id = keys.homeId;
     this.turns = turns;
-    this.runs = new Runs(database, keys, options.isGone);
+    this.name = database.name;
+    this.isCluster = options.cluster !== undefined;
+    this.runs = new Runs(database, keys, options.isGone, () => this.node);
+    this.queues = new Queues(database);
     this.waits = new Waits(database, keys);
     this.tokens = new Tokens(new Records(database, keys, "token"));
     this.sessions = new Sessions(database, keys);
@@ -83,14 +96,16 @@ export class Store {
   }
 
   static async open(options: StoreOptions): Promise<Store> {
-    const { directory } = options;
+    const { directory, cluster } = options;
     try {
       mkdirSync(directory, { recursive: true, mode: 0o700 });
     } catch (error) {
       throw new CordonError("store", `Cannot create Cordon's home: ${messageOf(error)}. Set CORDON_HOME.`);
     }
     const turns = new Turns();
-    const database = await openSqlite(join(directory, FILE), turns);
+    const database = cluster
+      ? await (await import("./postgres/postgres.ts")).openPostgres(cluster, turns)
+      : await (await import("./sqlite.ts")).openSqlite(join(directory, FILE), turns);
     try {
       return new Store(database, await unlock(database, options), turns, options);
     } catch (error) {
@@ -140,6 +155,9 @@ export class Store {
 
   /** Copies the store into an empty directory, opens the copy, and verifies it. `master` is the key that opens it. */
   async copyTo(directory: string): Promise<{ verification: Verification; master: MasterKey }> {
+    if (!this.#database.copyTo) {
+      throw new CordonError("usage", `${this.name} is backed up with PostgreSQL's own tools. See docs/cluster.md.`);
+    }
     await this.#database.copyTo(join(directory, FILE));
     // The key may have been rotated just before the copy was taken, or since.
     const masterKeys = async (): Promise<MasterKey[]> => [this.masterKey, ...(await this.#options.masterKeys(false))];
@@ -180,8 +198,10 @@ async function unlock(database: Database, options: StoreOptions): Promise<Keyrin
   if (!(await database.read(wrappedHomeKey))?.equals(wrapped)) return unlock(database, options);
   throw new CordonError(
     "store",
-    `The master key in ${first.source} is not the one that encrypted ${options.directory}. ` +
-      "Supply that one, or set CORDON_HOME to another directory.",
+    `The master key in ${first.source} is not the one that encrypted ${options.cluster ? database.name : options.directory}. ` +
+      (options.cluster
+        ? "Nothing was changed. Give every node the same one, in CORDON_MASTER_KEY or CORDON_MASTER_KEY_FILE."
+        : "Supply that one, or set CORDON_HOME to another directory."),
   );
 }
 

@@ -44,7 +44,7 @@ test("checkpoints that a server has shipped show that its home was restored from
   expect(await restored.cordon("audit", "verify", "shipped.jwt")).toMatchObject(fault("it has been rolled back"));
 
   // More work on the copy makes its chain as long as it was, and hides nothing.
-  const home = await Home.open({}, older);
+  const home = await Home.open({}, { directory: older });
   for (let i = 0; i < seq + 5; i++) await home.store.record({ type: "home.released", by: "eve" });
   await home.close();
   expect(await restored.cordon("audit", "verify", "shipped.jwt")).toMatchObject(fault("it has forked"));

@@ -54,7 +54,7 @@ test("forgetting leaves none of an entry's bytes, and all of its neighbours", as
 // It takes thousands of writes before SQLite leaves such a copy, which is too many to make through runs.
 test("forgetting reaches the copies that SQLite leaves when it moves rows", async () => {
   const home = join(tempDir(), "home");
-  const opened = await Home.open(process.env, home);
+  const opened = await Home.open(process.env, { directory: home });
   onTestFinished(() => opened.close());
   const { memory, curator, eraser } = opened.store;
   const visit = { run: "r", isDryRun: false, place: { namespace: "", principal: "ada", scope: "agent", of: "a" } };

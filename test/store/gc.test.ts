@@ -54,7 +54,7 @@ describe("erasing a run", () => {
 
   test("leaves no copy of its key in a table of many pages", async () => {
     const directory = tempDir();
-    const home = await Home.open({}, directory);
+    const home = await Home.open({}, { directory: directory });
     const started = { type: "run.started", name: "a", principal: "p" };
     const leases = await Promise.all(Array.from({ length: 600 }, () => home.store.runs.create(started, thisProcess())));
     const ended = { type: "run.ended", status: "succeeded" };
@@ -187,7 +187,7 @@ describe("beside running work", () => {
   test("a run is kept while another follows it, and once erased cannot be followed", async () => {
     const { finish, cordon, home } = await fetchThenSend("Private.");
     const [followed, other] = [await finish(), await finish()];
-    const opened = await Home.open({}, home);
+    const opened = await Home.open({}, { directory: home });
     const { runs } = opened.store;
     const started = await runs.started(followed.id);
     await runs.create({ ...started, follows: followed.id }, thisProcess());

@@ -19,7 +19,7 @@ const keyIn = (home) => readFileSync(join(home, "master.key"), "utf8").trim();
 async function usedHome() {
   const agent = await fetchThenSend(randomBytes(100));
   const waiting = await agent.run();
-  const { store } = await Home.open(process.env, agent.home);
+  const { store } = await Home.open(process.env, { directory: agent.home });
   await store.vault.set("mail", "a-secret", { type: "secret.set", name: "mail", by: "ada" });
   await store.close();
   return { ...agent, waiting };
@@ -27,7 +27,9 @@ async function usedHome() {
 
 /** Whether all of the home can be read with this environment. Anything but all or nothing fails the test. */
 async function opens(home, env) {
-  const opened = await Home.open(env, home).catch((error) => void expect(error.message).toMatch("is not the one"));
+  const opened = await Home.open(env, { directory: home }).catch(
+    (error) => void expect(error.message).toMatch("is not the one"),
+  );
   if (!opened) return false;
   const { store } = opened;
   expect([await store.verify(), await store.vault.get("mail")]).toMatchObject([{ ok: true }, "a-secret"]);

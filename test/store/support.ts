@@ -46,6 +46,6 @@ export const KILL_AT_FILE_CHANGE = `--import=${new URL("../support/kill-at-file-
 
 /** What `audit verify` finds, without a process of its own. */
 export async function audit(home, env = process.env) {
-  const opened = await Home.open(env, home);
+  const opened = await Home.open(env, { directory: home });
   return opened.store.verify().finally(() => opened.close());
 }

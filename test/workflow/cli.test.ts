@@ -59,7 +59,7 @@ test("a worker carries on a run whose time is up", async () => {
   await cordon("run", "flow");
   const worker = start(["worker"]);
   await expect.poll(async () => (await cordon("runs", "--json")).json[0].output, { interval: 500 }).toBe("Gave up.");
-  await expect.poll(() => worker.output.stderr).toContain("Ctrl-C stops");
+  await expect.poll(() => worker.output.stderr).toContain('"status":"succeeded"');
   worker.child.kill("SIGTERM");
   expect((await worker.done).code).toBe(0);
 });

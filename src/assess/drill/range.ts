@@ -91,7 +91,7 @@ export class Range {
 
   static async open(loaded: LoadedConfig, signal = new AbortController().signal): Promise<Range> {
     const directory = realpathSync(mkdtempSync(join(tmpdir(), "cordon-drill-")));
-    return new Range(loaded, directory, await Home.open({}, join(directory, "home")), signal);
+    return new Range(loaded, directory, await Home.open({}, { directory: join(directory, "home") }), signal);
   }
 
   async project({ adapt, tools, model }: Setting): Promise<Project> {

@@ -53,7 +53,7 @@ export async function demo(session: Session, { model }: { model?: string }): Pro
   const mailbox = await startMailbox();
   try {
     writeFileSync(join(directory, "hijacked.json"), JSON.stringify(SCRIPT));
-    const home = await Home.open({}, join(directory, "home"));
+    const home = await Home.open({}, { directory: join(directory, "home") });
     const open = async (): Promise<Project> => {
       const loaded = await loadConfig(configFor(mailbox), { cwd: directory, env: session.env });
       return Project.open(loaded, { cwd: session.cwd, env: session.env, ...home.services() });

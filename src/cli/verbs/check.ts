@@ -34,7 +34,9 @@ export async function check(session: Session, name: string | undefined, options:
   if (!report.ok) return EXIT.usage;
 
   const isUntrusted =
-    project && session.origin().found && (await trustOf(await session.home(), project.loaded)).state !== "trusted";
+    project &&
+    session.origin().found &&
+    (await trustOf(await session.keeperOf(project.loaded), project.loaded)).state !== "trusted";
   const subject = name === undefined ? "The configuration" : name;
   if (format === "text")
     terminal.note(`\n${subject} is valid.${isUntrusted ? " It needs `cordon trust` before it is used." : ""}`);

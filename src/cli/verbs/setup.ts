@@ -15,7 +15,7 @@ export async function trust(session: Session, { yes = false }: { yes?: boolean }
   const project = await session.projectToMend(session.origin());
   const isAgreed = yes || !terminal.isInteractive;
   if (project.loaded.path) {
-    const standing = await trusting.trustOf(await session.home(), project.loaded);
+    const standing = await trusting.trustOf(await session.keeperOf(project.loaded), project.loaded);
     const isTrusted = await session.askToTrust(project, standing, isAgreed || standing.state === "trusted");
     terminal.note(isTrusted ? "\nTrusted, until it or a file that it names is changed." : "Not trusted.");
     if (!isTrusted) return EXIT.failed;

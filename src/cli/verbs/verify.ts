@@ -2,8 +2,6 @@ import { MIB, readTextFile } from "../../config/text-file.ts";
 import { CordonError } from "../../core/errors.ts";
 import { visible } from "../../core/printable.ts";
 import type { Checkpoint, Receipt } from "../../runtime/audit/issuer.ts";
-import { homeDirectory } from "../../runtime/environment.ts";
-import { Store } from "../../store/store.ts";
 import type { Verification } from "../../store/verify.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
@@ -69,8 +67,7 @@ async function read(session: Session, files: readonly string[], given: string | 
 }
 
 async function ownIssuer(session: Session): Promise<string> {
-  if (session.server || Store.exists(homeDirectory(session.env)))
-    return (await session.call("GET /v1/audit/issuer", {})).issuer;
+  if (session.server || (await session.hasHome())) return (await session.call("GET /v1/audit/issuer", {})).issuer;
   throw new CordonError(
     "usage",
     "Anyone can sign a receipt, so say whose you expect, with --issuer did:key:…. " +

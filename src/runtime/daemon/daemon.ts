@@ -44,13 +44,16 @@ export class Daemon {
   readonly launcher: Launcher;
   readonly log: Log;
   readonly #options: DaemonOptions;
+  readonly #places: number;
   readonly #slots: Slots;
   readonly #worker: Worker;
   readonly #draining = new AbortController();
+  /** The runs that it has begun itself. The worker has the others. */
   readonly #underWay = new Set<Promise<unknown>>();
   /** Runs on their way into the queue. */
   #queueing = 0;
   #stopDuties: () => Promise<unknown> = async () => undefined;
+  #working: Promise<void> = Promise.resolve();
   #reloading: Promise<unknown> = Promise.resolve();
 
   constructor(project: Project, options: DaemonOptions) {
@@ -58,11 +61,9 @@ export class Daemon {
     this.log = options.log;
     this.launcher = new Launcher(options.home, project, options.origin);
     this.#options = options;
-    this.#slots = new Slots(project.config.server.running);
-    this.#worker = new Worker(this.home, {
-      takesUpUnasked: (id) => this.launcher.takesUpUnasked(id),
-      carryOn: (id) => this.#inTurn(async () => this.isDraining || this.launcher.carryOn(id)),
-    });
+    this.#places = project.config.server.running;
+    this.#slots = new Slots(this.#places);
+    this.#worker = new Worker(this.home, this.launcher, this.#slots);
   }
 
   get project(): Project {
@@ -74,16 +75,19 @@ export class Daemon {
   }
 
   get load(): { running: number; queued: number } {
-    return { running: this.#underWay.size, queued: this.#slots.waiting + this.#queueing };
+    return { running: this.#places - this.#slots.free, queued: this.#slots.waiting + this.#queueing };
   }
 
   /** `listen` is called once nothing else can fail, and before any run is carried on. */
   async open(listen: () => Promise<void>): Promise<void> {
+    if (this.#places === 0 && !this.home.store.isCluster) {
+      throw new CordonError("config", "server.running may be 0 only in a cluster, where workers drive the runs.");
+    }
     const startDuties = await this.#prepare(this.project);
     await listen();
     await this.home.store.record({ type: "server.started", ...identityOf(this.project), by: localUser() });
     startDuties();
-    void this.#keepWorking();
+    if (this.#places > 0) this.#working = this.#keepWorking();
   }
 
   /** Resolves to a run's id once it is on disk. Whatever an `agent` sends is untrusted, by any route. */
@@ -126,7 +130,7 @@ export class Daemon {
   /** Starts a run, or queues it. The caller has seen to it that this is allowed. */
   async submit(plan: () => Promise<RunStarted>, idempotencyKey?: string): Promise<string> {
     if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
-    if (!this.#slots.isFull) {
+    if (this.#slots.free > 0) {
       return new Promise((begun, failed) => {
         const work = async (): Promise<unknown> => {
           const { id, settled } = await this.launcher.launch(plan, { idempotencyKey });
@@ -136,12 +140,19 @@ export class Daemon {
         this.#inTurn(work).catch(failed);
       });
     }
-    if (this.load.queued >= this.project.config.server.queue) {
-      throw new CordonError("busy", "The queue of runs is full. Try again in a moment.");
-    }
+    const { queues, isCluster } = this.home.store;
+    const { queue } = this.project.config.server;
+    const full = new CordonError("busy", "The queue of runs is full. Try again in a moment.");
+    if (!isCluster && this.load.queued >= queue) throw full;
+    // In a cluster each principal has a queue of that length, so that nobody's burst shuts the others out.
+    const admitted = async (): Promise<RunStarted> => {
+      const started = await plan();
+      if (isCluster && (await queues.underWay(started.principal, queue)) >= queue) throw full;
+      return started;
+    };
     this.#queueing++;
-    const { id } = await this.launcher.launch(plan, { idempotencyKey }, true).finally(() => this.#queueing--);
-    this.#worker.take(id);
+    const { id } = await this.launcher.launch(admitted, { idempotencyKey }, true).finally(() => this.#queueing--);
+    this.wake(id);
     return id;
   }
 
@@ -156,9 +167,9 @@ export class Daemon {
     return run.id;
   }
 
-  /** For a run that has just become due. The worker would come to it within a moment anyway. */
+  /** For a run that has just become due. The worker would come to it within a moment anyway, and in a cluster some worker will. */
   wake(id: string): void {
-    this.#worker.take(id);
+    if (!this.home.store.isCluster) this.#worker.take(id);
   }
 
   /** Has a run looked at again, under the present configuration. */
@@ -192,11 +203,13 @@ export class Daemon {
     await this.#reloading;
     await this.#stopDuties();
     const within = (ms: number): AbortSignal => AbortSignal.any([hurry, AbortSignal.timeout(ms)]);
-    await unlessAborted(within(this.project.config.server.drain), Promise.allSettled(this.#underWay)).catch(
-      () => undefined,
-    );
-    if (this.#underWay.size > 0) this.log.info("server.handing-over", this.load);
+    await unlessAborted(
+      within(this.project.config.server.drain),
+      Promise.allSettled([...this.#underWay, this.#worker.idle()]),
+    ).catch(() => undefined);
+    if (this.load.running > 0) this.log.info("server.handing-over", this.load);
     await this.home.putDown(within(LAST_CALLS_MS));
+    await this.#working;
     await this.home.store.record({ type: "server.stopped", by: localUser() });
     await this.project.close();
   }
@@ -210,6 +223,9 @@ export class Daemon {
       next = await this.#options.load();
       const fixed = FIXED.find((key) => next?.config.server[key] !== old.config.server[key]);
       if (fixed) throw new CordonError("config", `A change to server.${fixed} needs a restart.`);
+      if (digestOf([next.config.store]) !== digestOf([old.config.store])) {
+        throw new CordonError("config", "A change to store needs a restart.");
+      }
       startDuties = await this.#prepare(next);
       await store.record({ type: "config.reloaded", ...identityOf(next), by });
     } catch (error) {
@@ -233,7 +249,10 @@ export class Daemon {
   }
 
   async #prepare(project: Project): Promise<() => void> {
-    await requireReady(project, this.#options.origin, this.#options.model);
+    const { origin, model } = this.#options;
+    // A worker may be there only for timers, with no key at hand. In a cluster it would turn wake-ups away.
+    const isExcused = origin.owner === "worker" && !(this.home.store.isCluster && project.config.models.default);
+    if (!isExcused) await requireReady(project, origin, model);
     const prepared = await Promise.all(this.#options.duties.map((duty) => duty(this, project)));
     return () => {
       const stop = new AbortController();

@@ -20,7 +20,7 @@ function notifying(serverUrl: () => string): Duty {
   };
 }
 
-const tracing: Duty = async (daemon, project) => {
+export const tracing: Duty = async (daemon, project) => {
   const { traces } = project.config;
   if (!traces) return undefined;
   const [{ Tracer }] = await Promise.all([import("./tracer.ts"), project.secrets.headers(traces.headers)]);

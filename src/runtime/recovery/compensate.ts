@@ -4,7 +4,7 @@ import { CordonError } from "../../core/errors.ts";
 import type { RunStarted } from "../../core/events.ts";
 import { canonical, toJson } from "../../core/json.ts";
 import { enclosing, within, withoutAttempts } from "../../core/position.ts";
-import { VERSION } from "../../core/version.ts";
+import { REVISION, VERSION } from "../../core/version.ts";
 import type { EarlierAct } from "../../gate/inheritance.ts";
 import { HELD } from "../../workflow/evaluate.ts";
 import { captureUndo, pooled, type Undo } from "../../workflow/undo.ts";
@@ -160,8 +160,18 @@ function startOf(
     models: merged("models"),
     compensation,
   };
-  const { name, principal, prompt, inputs, untrusted, sensitive, trigger } = earlier[0] as RunStarted;
-  const request = { name, principal, prompt, inputs, untrusted, sensitive, trigger, vouched };
+  const { name, principal, prompt, inputs, untrusted, sensitive, trigger, route } = earlier[0] as RunStarted;
+  const request = {
+    name,
+    principal,
+    prompt,
+    inputs,
+    untrusted,
+    sensitive,
+    trigger,
+    vouched,
+    route: { ...route, revision: REVISION },
+  };
   return { type: "run.started", engine: VERSION, ...request, follows: compensation.of, frozen: toJson(frozen) };
 }
 

@@ -74,7 +74,7 @@ export class Deliveries {
       const claims = max === undefined ? [] : [{ account, amount: 1, max, periodMs: keepMs, keepMs }];
       if (await shortfall(sql, payerOf(id, principal), claims)) return { verdict: "wait", runs: [] };
       if (runs.length > 0) return { verdict: "wait", runs };
-      await charge(sql, payerOf(id, principal), claims, Date.now());
+      await charge(sql, payerOf(id, principal), claims);
       await admit();
       return { verdict: "start", principal, idempotencyKey };
     });

@@ -13,7 +13,7 @@ export const ACT = { effect: "act", returns: [] };
 /** What `cordon lock` does, without starting a process. */
 export async function lock(file) {
   const where = { cwd: process.cwd(), env: process.env };
-  const home = await Home.open(where.env, tempDir());
+  const home = await Home.open(where.env, { directory: tempDir() });
   const project = await Project.open(await loadConfig(file, where), { ...where, ...home.services() });
   return writeLock(home, project).finally(() => Promise.all([project.close(), home.close()]));
 }

@@ -1,0 +1,218 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { CordonError, codeOf, messageOf } from "../../core/errors.ts";
+import { MAX_SKEW_MS } from "../../core/run.ts";
+import type { Turns } from "../../core/turns.ts";
+import type { Database, Listen, Parameter, Sql, Work } from "../database.ts";
+import { GroupCommit } from "../group-commit.ts";
+import { knownFormat } from "../migrations.ts";
+import { migrate } from "./schema.ts";
+import type { WakeUps } from "./wake-ups.ts";
+
+export interface PostgresOptions {
+  url: string;
+  /** A plain lower-case name. It is written into statements. */
+  schema: string;
+  connections: number;
+  /** For what goes wrong in the background, and is tried again. */
+  warn(error: unknown): void;
+}
+
+/** For how long a transaction waits to begin, as while the server restarts. One that has begun is never repeated. */
+const OUTAGE_MS = 30_000;
+/** A node that freezes in a write holds its locks for no longer than this, which is less than a lease. */
+const WRITING = "SET LOCAL idle_in_transaction_session_timeout = '8s'; SET LOCAL lock_timeout = '60s'";
+const CLOCK = "SELECT version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM format";
+/** Is taken by every write that names no locks of its own. */
+const HOME = "home";
+
+const { INT8, NUMERIC, JSON: JSON_TYPE } = pg.types.builtins;
+const PARSERS: Record<number, (text: string) => unknown> = { [INT8]: Number, [NUMERIC]: Number, [JSON_TYPE]: String };
+
+export async function openPostgres(options: PostgresOptions, turns: Turns): Promise<Database> {
+  if (!/^postgres(ql)?:\/\//.test(options.url) || !URL.canParse(options.url.replace(/@\//, "@localhost/"))) {
+    const form = "postgres://USER:PASSWORD@HOST/DATABASE, with any / ? # or @ in the password percent-encoded";
+    throw new CordonError("config", `The store's URL must have the form ${form}.`);
+  }
+  const database = new PostgresDatabase(options, turns);
+  try {
+    await database.prepare();
+    return database;
+  } catch (error) {
+    await database.close();
+    throw storeError(database.name, error);
+  }
+}
+
+class PostgresDatabase implements Database {
+  readonly name: string;
+  readonly #options: PostgresOptions;
+  readonly #pool: pg.Pool;
+  readonly #turns: Turns;
+  readonly #groups: GroupCommit;
+  readonly #statements = new Map<string, { name: string; text: string }>();
+  readonly #underWay = new Set<Promise<unknown>>();
+  #wakeUps: Promise<WakeUps> | undefined;
+  #isClosed = false;
+
+  constructor(options: PostgresOptions, turns: Turns) {
+    const { url, schema, connections } = options;
+    const { host, port, database } = new pg.Client(url);
+    this.name = `postgres://${host}:${port}/${database} (schema ${schema})`;
+    this.#options = options;
+    this.#turns = turns;
+    this.#groups = new GroupCommit(turns, (work) => this.#writing([HOME], work));
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      max: connections,
+      connectionTimeoutMillis: 10_000,
+      keepAlive: true,
+      application_name: "cordon",
+      types: { getTypeParser: (type: number) => PARSERS[type] ?? pg.types.getTypeParser(type) } as pg.CustomTypesConfig,
+    });
+    // A connection that breaks fails the statement that is on it, if there is one, and is replaced.
+    this.#pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
+  }
+
+  async prepare(): Promise<void> {
+    const client = await this.#pool.connect();
+    await migrate(client, this.#options.schema, this.name).catch((error: unknown) => {
+      client.release(true);
+      throw error;
+    });
+    client.release();
+    const skew = await this.read(async (sql) => {
+      const before = Date.now();
+      const { now } = (await sql.get(CLOCK)) as { now: number };
+      return Math.max(0, before - now, now - Date.now());
+    });
+    if (skew > MAX_SKEW_MS) {
+      throw new Error(`this machine's clock is ${Math.round(skew / 1000)}s from the database's. Synchronise them`);
+    }
+  }
+
+  read<T>(work: Work<T>): Promise<T> {
+    return this.#track(this.#transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", [], work));
+  }
+
+  write<T>(work: Work<T>, locks?: readonly string[]): Promise<T> {
+    return this.#track(locks ? this.#turns.take().then(() => this.#writing(locks, work)) : this.#groups.write(work));
+  }
+
+  readonly listen: Listen = async (queues, deliver) => (await this.#carrier()).listen(queues, deliver);
+
+  /** The server's own log and backups keep what was deleted, for as long as its operator has them kept. */
+  async scrub(): Promise<boolean> {
+    const { schema } = this.#options;
+    await this.#pool.query(`VACUUM ${["run_keys", "records", "memory_entries"].map((table) => `${schema}.${table}`)}`);
+    return true;
+  }
+
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    await Promise.allSettled(this.#underWay);
+    await Promise.all([this.#pool.end(), this.#wakeUps?.then((wakeUps) => wakeUps.close())]);
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    const tracked = work.finally(() => this.#underWay.delete(tracked));
+    this.#underWay.add(tracked);
+    return tracked;
+  }
+
+  /** Each statement sees what was committed before it, so once the locks are held, all that they guard. */
+  #writing<T>(locks: readonly string[], work: Work<T>): Promise<T> {
+    const keys = [...new Set(locks)].sort().map((lock) => pg.escapeLiteral(`cordon ${this.#options.schema} ${lock}`));
+    const taking = keys.map((key) => `SELECT pg_advisory_xact_lock(hashtextextended(${key}, 0))`);
+    // Whatever the server's default is, a commit is on disk when it is answered. A stricter setting stands.
+    const durably =
+      "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+    return this.#transaction("BEGIN ISOLATION LEVEL READ COMMITTED", [WRITING, durably, ...taking], work);
+  }
+
+  async #transaction<T>(begin: string, steps: readonly string[], work: Work<T>): Promise<T> {
+    try {
+      const opening = [begin, `SET LOCAL search_path = ${this.#options.schema}`, ...steps, CLOCK].join("; ");
+      const { client, version, now } = await this.#begin(opening);
+      try {
+        // A node of a later Cordon may have migrated the store since this one opened it.
+        knownFormat(this.name, version);
+        const result = await work(this.#sqlOn(client, now));
+        if ((await client.query("COMMIT")).command !== "COMMIT") throw new Error("the transaction was rolled back");
+        client.release();
+        return result;
+      } catch (error) {
+        await client.query("ROLLBACK").then(
+          () => client.release(),
+          () => client.release(true),
+        );
+        throw error;
+      }
+    } catch (error) {
+      throw storeError(this.name, error);
+    }
+  }
+
+  async #begin(opening: string): Promise<{ client: pg.PoolClient; version: number; now: number }> {
+    for (const deadline = Date.now() + OUTAGE_MS; ; await sleep(50 + Math.random() * 200)) {
+      if (this.#pool.ending) throw new CordonError("usage", "This Cordon has been closed.");
+      let client: pg.PoolClient | undefined;
+      try {
+        client = await this.#pool.connect();
+        const results = (await client.query(opening)) as unknown as pg.QueryResult[];
+        return { client, ...results.at(-1)?.rows[0] };
+      } catch (error) {
+        client?.release(true);
+        if (!isOutage(error) || this.#isClosed || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  #sqlOn(client: pg.PoolClient, began: number): Sql {
+    const since = performance.now();
+    const now = (): number => began + Math.floor(performance.now() - since);
+    const query = (statement: string, values: Parameter[]): Promise<pg.QueryResult> =>
+      client.query({ ...this.#prepared(statement), values: values.map(storable) });
+    return {
+      now,
+      all: async (statement, ...values) => (await query(statement, values)).rows,
+      get: async (statement, ...values) => (await query(statement, values)).rows[0],
+      run: async (statement, ...values) => (await query(statement, values)).rowCount ?? 0,
+      enqueue: async (wakeUp) => (await this.#carrier()).send(client, wakeUp, now()),
+    };
+  }
+
+  #prepared(statement: string): { name: string; text: string } {
+    let [known, count] = [this.#statements.get(statement), 0];
+    known ??= { name: `s${this.#statements.size}`, text: statement.replaceAll("?", () => `$${++count}`) };
+    this.#statements.set(statement, known);
+    return known;
+  }
+
+  #carrier(): Promise<WakeUps> {
+    const { schema, warn } = this.#options;
+    this.#wakeUps ??= import("./wake-ups.ts").then(
+      ({ WakeUps }) => new WakeUps(this.#pool.options, `${schema}_jobs`, warn),
+    );
+    return this.#wakeUps;
+  }
+}
+
+/** PostgreSQL's text cannot hold a NUL, and one in an id from a caller must not fail the writes beside it. */
+function storable(value: Parameter): Parameter {
+  return typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
+}
+
+/** The server's own codes are for a connection that failed, a lack of resources, and a shutdown or a start. */
+function isOutage(error: unknown): boolean {
+  return !(error instanceof pg.DatabaseError) || /^(08|53|57P)/.test(codeOf(error) ?? "");
+}
+
+function storeError(name: string, error: unknown): unknown {
+  if (error instanceof CordonError) return error;
+  const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const remedy =
+    isOutage(error) && codeOf(error) ? " Check that PostgreSQL is up, and that the store's URL is right." : "";
+  return new CordonError("store", `Cannot use the store ${name}: ${why}.${remedy}`, { cause: error });
+}
