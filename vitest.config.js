@@ -21,7 +21,16 @@ export default defineConfig({
         test: {
           name: "main",
           include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-          exclude: [...APART, ...(process.env.CORDON_TEST_THOROUGH ? [] : THOROUGH), "**/node_modules"],
+          exclude: [...APART, ...(process.env.CORDON_TEST_THOROUGH ? [] : THOROUGH), "test/cluster", "**/node_modules"],
+          isolate: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "cluster",
+          include: ["test/cluster/**/*.test.ts"],
+          globalSetup: "test/support/postgres-setup.ts",
           isolate: false,
         },
       },
