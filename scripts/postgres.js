@@ -1,10 +1,10 @@
 // A PostgreSQL server of one's own, on loopback, for tests and benchmarks.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 
@@ -18,7 +18,7 @@ export function postgresProgram(name) {
   const folders = [...process.env.PATH.split(delimiter), ...versions.map((version) => join(DEBIAN, version, "bin"))];
   const folder = folders.find((it) => existsSync(join(it, "initdb")));
   if (!folder) throw new Error("PostgreSQL is not installed. Try `sudo apt install postgresql`.");
-  return join(folder, name);
+  return join(dirname(realpathSync(join(folder, "initdb"))), name);
 }
 
 export async function freePort() {
