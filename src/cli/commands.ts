@@ -54,7 +54,7 @@ export const FAMILIES: Record<string, string> = {
   pack: "share agents, workflows and skills, and use those of others",
   secret: "keep secrets in the encrypted vault",
   session: "see and end sign-ins to a server",
-  store: "read artifacts, back the home up, and change its key",
+  store: "read artifacts, back up or move the home, and change its key",
   trigger: "see and fire what starts runs by itself",
   token: "let people and programs use a server",
 };
@@ -337,6 +337,14 @@ export const VERBS: Record<string, Verb[]> = {
       options: [flag("--with-key", "put the master key in the copy"), json],
       isLocal: true,
       load: async () => (await import("./verbs/store.ts")).backup,
+    },
+    {
+      usage: "store copy",
+      about: "move this machine's home into the configured PostgreSQL store",
+      example: "store copy",
+      options: [flag("--undo", "open the old home again, with its runs stopped"), json],
+      isLocal: true,
+      load: async () => (await import("./verbs/store.ts")).copy,
     },
     {
       usage: "store rotate-key",

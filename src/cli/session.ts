@@ -203,7 +203,7 @@ export class Session {
   }
 
   /** A stranger's file could send every run to a database of its own, or have a command run for the address. */
-  async #openHome(): Promise<Home> {
+  async trustedSetting(): Promise<StoreSetting | undefined> {
     let setting = await this.#storeSetting();
     if (setting && this.origin().found) {
       const loaded = await this.load(this.origin(), { tolerateBadLock: true });
@@ -211,6 +211,10 @@ export class Session {
       const project = setting && (await this.openProject(loaded, await this.keeperOf(loaded)));
       if (project) await this.#vouchFor(this.origin(), project).finally(() => project.close());
     }
-    return Home.open(this.env, { redactor: this.terminal.redactor, setting });
+    return setting;
+  }
+
+  async #openHome(): Promise<Home> {
+    return Home.open(this.env, { redactor: this.terminal.redactor, setting: await this.trustedSetting() });
   }
 }

@@ -1,20 +1,45 @@
 /** The `store` and `workers` sections of cordon.yaml. */
 import { z } from "zod";
-import { listOf, name, secretRef } from "./values.ts";
+import { httpUrl, listOf, name, type SecretRef, secretRef } from "./values.ts";
+
+const outsideVault = secretRef.refine(
+  ({ vault }) => vault === undefined,
+  "cannot be in the vault, which is in the store.",
+);
+
+const bucket = z.strictObject({
+  url: httpUrl
+    .refine((text) => !/[?#]/.test(text), "must have no query or fragment.")
+    .describe("The endpoint with its bucket, and any prefix for the names of objects."),
+  region: z
+    .string()
+    .regex(/^[\w-]+$/, "must be a region's name, such as eu-west-1.")
+    .default("us-east-1"),
+  credentials: z.strictObject({
+    access_key_id: outsideVault,
+    secret_access_key: outsideVault,
+    session_token: outsideVault.optional(),
+  }),
+});
+
+export type BucketConfig = z.output<typeof bucket>;
 
 export const store = z.strictObject({
-  url: secretRef
-    .refine(({ vault }) => vault === undefined, "cannot be in the vault, which is in the store.")
-    .describe("Of a PostgreSQL database."),
+  url: outsideVault.describe("Of a PostgreSQL database."),
   schema: z
     .string()
     .regex(/^(?!pg_)[a-z][a-z\d_]{0,39}$/, "must be up to 40 lower-case letters, digits and _, starting with a letter.")
     .default("cordon")
     .describe("pg-boss gets another, with _jobs after this name."),
   connections: z.int().min(2).max(1000).default(10).describe("For each process."),
+  artifacts: bucket.optional().describe("Keeps artifacts in S3-compatible storage, and not in the database."),
 });
 
 export type StoreConfig = z.output<typeof store>;
+
+export function storeSecrets(config: StoreConfig | null | undefined): SecretRef[] {
+  return [config?.url, ...Object.values(config?.artifacts?.credentials ?? {})].filter((ref) => ref !== undefined);
+}
 
 export const workers = z.record(
   name,

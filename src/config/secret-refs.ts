@@ -1,3 +1,4 @@
+import { storeSecrets } from "./cluster.ts";
 import type { McpServerConfig } from "./mcp.ts";
 import { monitoringSecrets } from "./monitoring.ts";
 import type { Config, ModelConfig } from "./schema.ts";
@@ -28,7 +29,8 @@ export function allSecrets(config: Config): SecretRef[] {
     ...Object.values(config.a2a).flatMap(({ headers }) => refsAmong(Object.values(headers))),
     ...Object.values(config.triggers).flatMap(({ secret = [] }) => secret),
     ...searchSecrets(config),
-    ...refsAmong([config.net.proxy_auth, config.store?.url, config.server.oidc?.client_secret]),
+    ...refsAmong([config.net.proxy_auth, config.server.oidc?.client_secret]),
+    ...storeSecrets(config.store),
     ...monitoringSecrets(config),
   ];
 }

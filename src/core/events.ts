@@ -248,7 +248,8 @@ export type HomeEvent =
   | { type: "approval.notifying"; run: string; id: string; channel: string; attempt: number; credentials?: string[] }
   | { type: "run.undone"; run: string; paths: string[]; by: string }
   | { type: "run.erased"; run: string; by: string }
-  | { type: "home.stopped" | "home.released" | "key.rotated"; by: string }
+  | { type: "home.moved"; to: string; by: string }
+  | { type: "home.stopped" | "home.released" | "home.reopened" | "key.rotated"; by: string }
   | { type: "home.backed-up"; path: string; withKey: boolean; by: string }
   | { type: "secret.set" | "secret.removed"; name: string; by: string }
   | {

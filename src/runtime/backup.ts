@@ -18,6 +18,7 @@ const DRAFT = /^\.cordon-partial-(\d+)_[\da-f]{20}$/;
 
 /** Makes `path` a home with a copy of the store. It is built under another name, and renamed once it is whole. */
 export async function backUp(store: Store, path: string, withKey: boolean): Promise<Backup> {
+  store.requireFile();
   const taken = new CordonError("conflict", `${path} exists already. Name a directory that is new or empty.`);
   if (fs.existsSync(path) && attempt(() => fs.readdirSync(path))?.length !== 0) throw taken;
   const draft = draftIn(dirname(path));

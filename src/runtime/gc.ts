@@ -6,6 +6,7 @@ import type { Trigger } from "../config/triggers.ts";
 import { DURATION, parseDuration } from "../core/duration.ts";
 import { attempt, CordonError, messageOf } from "../core/errors.ts";
 import { pacer } from "../core/pace.ts";
+import { BucketError } from "../store/bucket.ts";
 import type { Store } from "../store/store.ts";
 import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf } from "./frozen.ts";
@@ -34,6 +35,8 @@ export interface GcReport {
   memories: number;
   /** What should be gone and is not. */
   problems: string[];
+  /** In a cluster: where erased bytes may still be. */
+  caveat?: string;
 }
 
 /** The configuration in use: its file, if it has one, and its retention in milliseconds, or null for ever. */
@@ -97,7 +100,7 @@ class Collection {
   }
 
   async eraseNow(id: string): Promise<void> {
-    const obstacle = await this.#erase(id, await this.#frozen(id));
+    const obstacle = await this.#erase(id, await this.#frozen(id).catch(() => undefined));
     if (obstacle) throw new CordonError("conflict", `${id} cannot be erased: ${obstacle}. See \`cordon show ${id}\`.`);
     await this.#removeView(this.#views.directory, id);
   }
@@ -108,10 +111,12 @@ class Collection {
     const before = (ms: number | null): number => now - (ms ?? Infinity);
     for (const { id, time } of await this.#store.eraser.ended()) {
       await this.#pause();
-      const frozen = await this.#frozen(id);
-      const idleSince = before(frozen ? ageOf(frozen) : age);
-      const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
-      if (reason) this.#report.kept.push({ id, reason });
+      await this.#withBucket("Runs that have artifacts were passed over.", async () => {
+        const frozen = await this.#frozen(id);
+        const idleSince = before(frozen ? ageOf(frozen) : age);
+        const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
+        if (reason) this.#report.kept.push({ id, reason });
+      });
     }
     // A run is on disk before its view is made, so a view that is listed first and has no run afterwards never will.
     const { directory } = this.#views;
@@ -135,7 +140,18 @@ class Collection {
       const problem = "Another process is still reading the database, so erased bytes may remain in its files.";
       this.#report.problems.push(`${problem} Run \`cordon gc\` again.`);
     }
-    return this.#report;
+    if (this.#report.dry_run) return this.#report;
+    const { eraser } = this.#store;
+    await this.#withBucket("Objects of erased runs are left for the next `cordon gc`.", () => eraser.removeObjects());
+    return { ...this.#report, ...(eraser.caveat && { caveat: eraser.caveat }) };
+  }
+
+  async #withBucket(otherwise: string, work: () => Promise<void>): Promise<void> {
+    await work().catch((error: unknown) => {
+      if (!(error instanceof BucketError)) throw error;
+      const { problems } = this.#report;
+      if (!problems.some((it) => it.startsWith(otherwise))) problems.push(`${otherwise} ${error.message}`);
+    });
   }
 
   /** Resolves to why the run must stay, if it must. The view goes last, when nothing can need it any more. */
@@ -167,7 +183,9 @@ class Collection {
 
   /** Nothing, for a run that is damaged or that another process has just erased. The eraser says which. */
   #frozen(id: string): Promise<Frozen | undefined> {
-    return this.#store.runs.started(id).then(frozenOf, () => undefined);
+    return this.#store.runs
+      .started(id)
+      .then(frozenOf, (error) => (error instanceof BucketError ? Promise.reject(error) : undefined));
   }
 }
 

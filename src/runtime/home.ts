@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onAbort, unlessAborted } from "../core/abort.ts";
 import type { RunEvent, RunStarted } from "../core/events.ts";
 import { type DriverId, hasEnded, type Run } from "../core/run.ts";
-import { loadMasterKeys, masterKeyFile, masterKeyPaths, nextKeyFile } from "../secrets/master-key.ts";
+import { masterKeyFile, masterKeyPaths, nextKeyFile } from "../secrets/master-key.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { Lease } from "../store/lease.ts";
 import { DEFAULT_TAG } from "../store/routing.ts";
@@ -15,7 +15,8 @@ import { type Environment, homeDirectory, localUser, viewsDirectory } from "./en
 import { Feed } from "./feed.ts";
 import { type FollowOptions, follow, POLL_MS } from "./follow.ts";
 import { Heartbeat } from "./heartbeat.ts";
-import { isGone, thisProcess } from "./process-identity.ts";
+import { localStore } from "./local-store.ts";
+import { thisProcess } from "./process-identity.ts";
 import type { ProjectOptions } from "./project.ts";
 import { finishRotation } from "./rotation.ts";
 import { Views } from "./views.ts";
@@ -71,14 +72,8 @@ export class Home {
     const { directory = homeDirectory(env), redactor = new Redactor(), setting } = options;
     const self = thisProcess();
     const store = await Store.open({
-      directory,
+      ...localStore(directory, env, redactor),
       cluster: await clusterOf(setting, env, redactor),
-      isGone: (driver) => isGone(driver, self),
-      async masterKeys(isNewHome) {
-        const masters = await loadMasterKeys(directory, env, isNewHome);
-        for (const { key } of masters) redactor.learn(key.toString("hex"));
-        return masters;
-      },
     });
     const keyFile = masterKeyFile(directory, env);
     if (store.masterKey.source === nextKeyFile(keyFile)) await finishRotation(store, keyFile);

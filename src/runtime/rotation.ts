@@ -13,11 +13,21 @@ export interface Rotation {
   old_key_file: string | null;
   /** Nothing that the old key opens is left in the database's files. */
   scrubbed: boolean;
+  /** In a cluster, where that is never known. */
+  caveat?: string;
 }
 
 export async function rotateMasterKey(store: Store, home: string, env: Environment): Promise<Rotation> {
   const given = givenNewKey(env)?.key;
-  const file = env.CORDON_MASTER_KEY ? undefined : masterKeyFile(home, env);
+  if (store.isCluster && !given) {
+    throw new CordonError(
+      "usage",
+      "Every node of a cluster needs the new key first. Make one with `openssl rand -hex 32`, keep it safe, " +
+        "start each node with it in CORDON_NEW_MASTER_KEY, and then run this with that variable too.",
+    );
+  }
+  // A cluster's key file is one copy of many, and the operator's to replace.
+  const file = env.CORDON_MASTER_KEY || store.isCluster ? undefined : masterKeyFile(home, env);
   // A key that was made here and printed would be lost to a kill, or to a closed pipe.
   if (!file && (!given || given.toString("hex") === env.CORDON_MASTER_KEY?.trim().toLowerCase())) {
     throw new CordonError(
@@ -33,7 +43,9 @@ export async function rotateMasterKey(store: Store, home: string, env: Environme
     return next;
   });
   const retired = file && (await store.holdingKey((inForce) => promoteNextKey(file, inForce)));
-  return { rotated, key_file: file ?? null, old_key_file: retired ?? null, scrubbed: await store.eraser.scrub() };
+  const { caveat } = store.eraser;
+  const scrubbed = (await store.eraser.scrub()) && !caveat;
+  return { rotated, key_file: file ?? null, old_key_file: retired ?? null, scrubbed, ...(caveat && { caveat }) };
 }
 
 /** The store opens whether or not this works, so a failure is left for the next rotation to report. */

@@ -98,6 +98,11 @@ export class Chain {
       if (fault) return fault;
       tip = tipOf(row);
     }
+    return this.faultAtEnd(tip, head);
+  }
+
+  /** Says why a chain that is sound up to `tip` does not end there, or nothing. */
+  faultAtEnd(tip: Tip, head: Head): string | undefined {
     if (!this.tip(head)) return "the record of its last event has been changed";
     if (head.head_seq > tip.seq) return `event ${tip.seq + 1} is missing`;
     return hex(head.head_hash) === hex(tip.hash)

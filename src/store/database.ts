@@ -1,3 +1,5 @@
+import type { Bucket } from "./bucket.ts";
+
 export type Parameter = string | number | Buffer | null;
 
 /** Statements are written in the SQL that SQLite and PostgreSQL share, with `?` for each parameter. */
@@ -10,6 +12,8 @@ export interface Sql {
   run(statement: string, ...parameters: Parameter[]): Promise<number>;
   /** Only in a cluster: has a worker look at a run, if this transaction commits. */
   enqueue?(wakeUp: WakeUp): Promise<void>;
+  /** The database's. A transaction may read from it, and never uploads. */
+  bucket?: Bucket;
   /** Only where a row that was moved can leave a copy of itself behind. */
   leavesCopies?: true;
 }
@@ -35,6 +39,8 @@ export interface Database {
   readonly name: string;
   /** Only in a cluster. */
   readonly listen?: Listen;
+  /** Only in a cluster that keeps its artifacts there. */
+  readonly bucket?: Bucket;
   /** Sees one consistent state. */
   read<T>(work: Work<T>): Promise<T>;
   /**
@@ -48,7 +54,7 @@ export interface Database {
   write<T>(work: Work<T>, locks?: readonly string[]): Promise<T>;
   /** Writes one consistent state to a new file, and holds up no other work. */
   copyTo?(path: string): Promise<void>;
-  /** Gives back the room that deleted rows took, and resolves to whether their bytes have left every file. */
+  /** Gives back the room that deleted rows took, and resolves to whether it did all that it can to their bytes. */
   scrub(): Promise<boolean>;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { hasEnded } from "../core/run.ts";
 import { Artifacts } from "./artifacts.ts";
+import { removeDeadObjects } from "./bucket.ts";
 import { pruneCharges } from "./charges.ts";
 import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
@@ -72,7 +73,18 @@ export class Eraser {
     return this.#database.write(pruneCharges);
   }
 
-  /** Resolves to whether all that has been erased is gone from the database's files as well. */
+  /** Rejects with a `BucketError` if some are left, and the next call tries those again. */
+  removeObjects(): Promise<void> {
+    return removeDeadObjects(this.#database);
+  }
+
+  /** What no scrub of this store reaches, for a report to say. */
+  get caveat(): string | undefined {
+    if (!this.#database.listen) return undefined;
+    return "What was deleted can stay in PostgreSQL's files, write-ahead log, replicas and backups until those are overwritten or expire.";
+  }
+
+  /** Resolves to whether all that has been erased is gone from the database's files as well, but for the `caveat`. */
   async scrub(): Promise<boolean> {
     // A stray copy of anything else is of no use without its key.
     await this.#database.write((sql) => rewrite(sql, "run_keys"));
@@ -85,9 +97,10 @@ export class Eraser {
     if (obstacle) return { obstacle };
     const { bytes, time } = (await sql.get(
       `SELECT MAX(time) AS time, COALESCE(SUM(LENGTH(payload)), 0)
-              + (SELECT COALESCE(SUM(LENGTH(payload)), 0) FROM artifacts WHERE run = ?) AS bytes
+              + (SELECT COALESCE(SUM(LENGTH(payload)), 0) FROM artifacts WHERE run = ?)
+              + (SELECT COALESCE(SUM(size), 0) FROM objects WHERE run = ?) AS bytes
        FROM events WHERE chain = ?`,
-      ...[row.id, row.id],
+      ...[row.id, row.id, row.id],
     )) as { bytes: number; time: number };
     return time > idleSince ? undefined : { name: row.name, bytes };
   }

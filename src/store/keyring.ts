@@ -16,16 +16,21 @@ export class Keyring {
   readonly homeId: string;
   /** Of the key that signs checkpoints and receipts. */
   readonly signingSeed: Buffer;
+  readonly #root: Buffer;
   readonly #hashKey: KeyObject;
   readonly #nameKey: KeyObject;
   readonly #reload: () => Promise<MasterKey[]>;
   /** The master key, and the home's key as it was wrapped when that was last seen to open it. */
   #known: { master: MasterKey; wrapped: Buffer };
+  /** The one before. In a cluster, a read that began before a rotation may go on after a later one has seen it. */
+  #former: { master: MasterKey; wrapped: Buffer } | undefined;
+  #lockout: CordonError | undefined;
 
   /** `reload` gives the keys to try once another process has rotated the master key. */
   constructor(master: MasterKey, wrapped: Buffer, reload: () => Promise<MasterKey[]>) {
     const root = unwrapKey(master.key, HOME_CHAIN, wrapped) as Buffer;
     const derive = (purpose: string): Buffer => Buffer.from(hkdfSync("sha256", root, "", purpose, KEY_BYTES));
+    this.#root = root;
     this.homeKey = derive("cordon home data");
     this.homeId = derive("cordon home id").toString("hex");
     this.signingSeed = derive("cordon signing");
@@ -40,6 +45,11 @@ export class Keyring {
     return this.#known.master;
   }
 
+  /** Why this process cannot use the master key that is in force, if it has tried and could not. */
+  get lockout(): CordonError | undefined {
+    return this.#lockout;
+  }
+
   chain(id: string): Chain {
     return new Chain(id, this.#hashKey);
   }
@@ -52,18 +62,21 @@ export class Keyring {
   /** The master key that is in force in this transaction. Nothing is sealed or opened with any other. */
   async master(sql: Sql): Promise<Buffer> {
     const wrapped = (await wrappedHomeKey(sql)) as Buffer;
-    if (!wrapped.equals(this.#known.wrapped)) {
-      const master = keyThatOpens(wrapped, await this.#reload());
-      if (!master) {
-        const problem = "The master key has been rotated since this process began";
-        throw new CordonError(
-          "store",
-          `${problem}, and ${this.lastMaster.source} has the old one. Start it with the new.`,
-        );
-      }
-      this.#known = { master, wrapped };
+    const seen = [this.#known, this.#former].find((it) => it?.wrapped.equals(wrapped));
+    if (seen) return seen.master.key;
+    const master = keyThatOpens(wrapped, await this.#reload());
+    if (!master || !unwrapKey(master.key, HOME_CHAIN, wrapped)?.equals(this.#root)) {
+      this.#lockout = new CordonError(
+        "store",
+        master
+          ? "Another home has been copied into the store since this process began. Start it again."
+          : `The master key has been rotated since this process began, and ${this.lastMaster.source} has the old one. Start it with the new.`,
+      );
+      throw this.#lockout;
     }
-    return this.#known.master.key;
+    if (!wrapped.equals(this.#known.wrapped)) [this.#former, this.#known] = [this.#known, { master, wrapped }];
+    this.#lockout = undefined;
+    return master.key;
   }
 
   /** A write that needs the master key. For want of that it fails alone, not with the writes that share its commit. */

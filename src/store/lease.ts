@@ -65,6 +65,10 @@ export class Lease {
   #writing: Promise<unknown> = Promise.resolve();
   #tip: Tip;
   #batch: Batch | undefined;
+  /** Resolves once every event that is held back by an upload, its own or an earlier one's, has joined a batch. */
+  #uploading: Promise<unknown> | undefined;
+  /** Once one event has been refused, so is every later one. */
+  #refusal: CordonError | undefined;
 
   constructor(
     database: Database,
@@ -87,12 +91,22 @@ export class Lease {
 
   /** Resolves once the event is on disk, to whether there is news that the driver should look at. */
   append(event: Event, time: number, usage: () => Usage): Promise<boolean> {
+    // A node that has lost the master key would record failures that are its own. Another can carry the run on.
+    if (this.#database.listen && !isSuccess(event)) this.#refusal ??= this.#keys.lockout;
+    if (this.#refusal) return Promise.reject(this.#refusal);
     const { packed, artifacts } = pack(event);
     const { type, json } = entryOf(packed, time);
-    if (this.#batch?.isBegun && touchesHome(event)) this.#batch = undefined;
-    this.#batch ??= this.#newBatch(usage);
-    this.#batch.entries.push({ type, time, json, event, artifacts });
-    return this.#batch.done;
+    const entry = { type, time, json, event, artifacts };
+    const uploads = this.#database.bucket && artifacts.length > 0;
+    if (!uploads && !this.#uploading) return this.#join(entry, usage).done;
+    // This waits outside the line of writes, so the lease is renewed meanwhile.
+    const upload = this.#run.artifacts.upload(this.#database, artifacts);
+    const joined: Promise<Batch> = Promise.all([this.#uploading, upload]).then(() => {
+      if (this.#uploading === joined) this.#uploading = undefined;
+      return this.#join(entry, usage);
+    });
+    this.#uploading = joined;
+    return joined.then(({ done }) => done);
   }
 
   shortfall<B extends Bound>(at: string, bounds: readonly B[]): Promise<Shortfall<B> | undefined> {
@@ -104,19 +118,25 @@ export class Lease {
    * Resolves to whether there was room, or to what `record` threw, which must not fail the writes that share the commit.
    */
   appendIfRoom(at: string, bounds: readonly Bound[], record: () => void): Promise<boolean | { error: unknown }> {
-    const write: Promise<boolean | { error: unknown }> = this.#held(
+    const write: Promise<boolean | { error: unknown } | "later"> = this.#held(
       async (sql) => {
         if (await shortfall(sql, this.#payer(at), bounds)) return false;
+        if (this.#uploading) return "later";
         try {
           record();
         } catch (error) {
           return { error };
         }
+        if (this.#refusal) return { error: this.#refusal };
         return (await this.#write(sql, this.#batch as Batch, write)) === undefined ? undefined : true;
       },
       () => bounds.map(({ account }) => account),
     );
-    return write;
+    return write.then(async (outcome) => {
+      if (outcome !== "later") return outcome;
+      await this.#uploading;
+      return this.appendIfRoom(at, bounds, record);
+    });
   }
 
   /** Keeps the lease alive, and reads what others have left for the run. Most calls write nothing. */
@@ -134,6 +154,7 @@ export class Lease {
   /** Mail that came too late for this driver makes the run due at once. */
   async release(status: RunStatus, wakeAt: number | undefined): Promise<void> {
     const { id, epoch } = this;
+    if (this.#uploading) await this.#uploading;
     await this.#held(async (sql) => {
       // The time was worked out by this machine's clock.
       const due = wakeAt === undefined ? null : Math.ceil(wakeAt - Date.now()) + sql.now();
@@ -144,6 +165,13 @@ export class Lease {
       if (hasMail || due !== null) await wake(sql, id);
       return true;
     });
+  }
+
+  #join(entry: Appended, usage: () => Usage): Batch {
+    if (this.#batch?.isBegun && touchesHome(entry.event)) this.#batch = undefined;
+    this.#batch ??= this.#newBatch(usage);
+    this.#batch.entries.push(entry);
+    return this.#batch;
   }
 
   #newBatch(usage: () => Usage): Batch {
@@ -251,6 +279,10 @@ export class Lease {
     if (result === undefined) throw new LeaseLost(this.id);
     return result;
   }
+}
+
+function isSuccess(event: Event): boolean {
+  return event.type === "tool.result" && event.outcome.status === "ok";
 }
 
 function touchesHome({ type }: Event): boolean {

@@ -15,14 +15,16 @@ export function knownFormat(store: string, format: number): number {
  */
 export const MIGRATIONS: readonly string[] = [
   `
-  -- One row. The head is that of the home's own chain.
+  -- One row. The head is that of the home's own chain. A home that has been moved to a cluster is closed.
   CREATE TABLE home (
     id          INTEGER PRIMARY KEY CHECK (id = 1),
     wrapped_key BLOB NOT NULL,
     head_seq    INTEGER NOT NULL,
     head_hash   BLOB NOT NULL,
     head_seal   BLOB NOT NULL,
-    stopped_at  INTEGER
+    stopped_at  INTEGER,
+    moved_to    TEXT,
+    moved_at    INTEGER
   );
 
   -- Every chain: the home's, and one for each run. Once a run is erased, a payload is its own SHA-256.
@@ -87,12 +89,22 @@ export const MIGRATIONS: readonly string[] = [
   ) WITHOUT ROWID;
 
   -- Large results and files, encrypted. An address is a keyed hash of the content's digest.
+  -- One with no payload is in the bucket.
   CREATE TABLE artifacts (
     run     TEXT NOT NULL,
     address TEXT NOT NULL,
-    payload BLOB NOT NULL,
+    payload BLOB,
     PRIMARY KEY (run, address)
   );
+
+  -- Whatever may be in the bucket. A row is written before the upload, and deleted after the object.
+  CREATE TABLE objects (
+    name TEXT PRIMARY KEY,
+    run  TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    time INTEGER NOT NULL
+  );
+  CREATE INDEX objects_of_run ON objects (run);
 
   -- Open waits, each pointing at the event that opened it. Those who have approved one so far are sealed in its voters.
   CREATE TABLE waits (

@@ -64,11 +64,13 @@ export class StoredRun {
   readonly row: RunRow;
   readonly chain: Chain;
   readonly key: Buffer;
+  readonly artifacts: Artifacts;
 
-  constructor(keys: Keyring, row: RunRow, key: Buffer) {
+  constructor(keys: Keyring, row: RunRow, key: Buffer, artifacts = new Artifacts(row.id, key)) {
     this.row = row;
     this.chain = keys.chain(row.id);
     this.key = key;
+    this.artifacts = artifacts;
   }
 
   static async open(sql: Sql, keys: Keyring, row: RunRow): Promise<StoredRun> {
@@ -76,10 +78,6 @@ export class StoredRun {
     const key = await keyOf(sql, keys, row.id);
     if (typeof key === "string") throw keys.chain(row.id).damaged(key);
     return new StoredRun(keys, row, key);
-  }
-
-  get artifacts(): Artifacts {
-    return new Artifacts(this.row.id, this.key);
   }
 
   async events(sql: Sql, after: number): Promise<Recorded[]> {

@@ -5,6 +5,7 @@ import { newId } from "../core/ids.ts";
 import { digestOf } from "../core/json.ts";
 import { type DriverId, hasEnded, type Run, type RunStatus, type Usage } from "../core/run.ts";
 import { newKey } from "../secrets/cipher.ts";
+import { Artifacts } from "./artifacts.ts";
 import { entryOf, START } from "./chain.ts";
 import type { Database, Sql } from "./database.ts";
 import { isStopped, recordInHome } from "./home-chain.ts";
@@ -63,6 +64,8 @@ export class Runs {
     const requestKey = requestKeyOf(principal, idempotencyKey);
     const chain = this.#keys.chain(id);
     const first = chain.next(START, key, [entryOf(started, now)]);
+    const [artifacts, attached] = [new Artifacts(id, key), pack(started).artifacts];
+    if (attached.length > 0) await artifacts.upload(this.#database, attached);
 
     // A refusal is returned, not thrown, so that it does not fail the writes that share its commit.
     const result = await this.#keys.write(this.#database, async (sql, master) => {
@@ -90,8 +93,8 @@ export class Runs {
         ...[baseQueue(route), route.tag, latest?.node ?? null],
       );
       await addRunKey(sql, id, wrapKey(master, id, key));
-      const run = new StoredRun(this.#keys, await findRow(sql, id), key);
-      for (const artifact of pack(started).artifacts) await run.artifacts.put(sql, artifact);
+      const run = new StoredRun(this.#keys, await findRow(sql, id), key, artifacts);
+      for (const artifact of attached) await artifacts.put(sql, artifact);
       return new Lease(this.#database, this.#keys, run, chain.open<RunStarted>(key, first), this.#node);
     });
     if (result instanceof CordonError) throw result;

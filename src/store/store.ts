@@ -5,6 +5,7 @@ import type { HomeEvent } from "../core/events.ts";
 import { Turns } from "../core/turns.ts";
 import { newKey } from "../secrets/cipher.ts";
 import type { MasterKey } from "../secrets/master-key.ts";
+import { NOT_IN_BUCKET } from "./artifacts.ts";
 import { Audit } from "./audit.ts";
 import { HOME_CHAIN, START } from "./chain.ts";
 import type { Database, Sql } from "./database.ts";
@@ -13,6 +14,7 @@ import { isStopped, recordInHome } from "./home-chain.ts";
 import { Keyring, keyThatOpens, wrapKey, wrappedHomeKey } from "./keyring.ts";
 import { Curator } from "./memory/curator.ts";
 import { Memory } from "./memory/memory.ts";
+import { fenceOf, movedError } from "./move/fence.ts";
 import { Outbox } from "./outbox.ts";
 import type { PostgresOptions } from "./postgres/postgres.ts";
 import { Records } from "./records.ts";
@@ -96,17 +98,17 @@ export class Store {
   }
 
   static async open(options: StoreOptions): Promise<Store> {
-    const { directory, cluster } = options;
+    const { directory } = options;
     try {
       mkdirSync(directory, { recursive: true, mode: 0o700 });
     } catch (error) {
       throw new CordonError("store", `Cannot create Cordon's home: ${messageOf(error)}. Set CORDON_HOME.`);
     }
     const turns = new Turns();
-    const database = cluster
-      ? await (await import("./postgres/postgres.ts")).openPostgres(cluster, turns)
-      : await (await import("./sqlite.ts")).openSqlite(join(directory, FILE), turns);
+    const database = await openDatabase(options, turns);
     try {
+      const fence = await database.read(fenceOf);
+      if (fence) throw movedError(directory, fence);
       return new Store(database, await unlock(database, options), turns, options);
     } catch (error) {
       await database.close();
@@ -149,16 +151,32 @@ export class Store {
     return this.#database.read((sql) => totalsOf(sql, periods));
   }
 
-  verify(): Promise<Verification> {
-    return this.#database.read((sql) => verifyChains(sql, this.#keys));
+  async verify(): Promise<Verification> {
+    const verification = await this.#database.read((sql) => verifyChains(sql, this.#keys));
+    // A bucket has no snapshot, so a run that was erased meanwhile seems to have lost its objects.
+    const faults = [];
+    for (const it of verification.faults) {
+      if (!it.fault.endsWith(NOT_IN_BUCKET) || !(await this.eraser.isErased(it.chain))) faults.push(it);
+    }
+    return { ...verification, ok: faults.length === 0, faults };
+  }
+
+  /** Throws unless `copyTo` can copy this store. */
+  requireFile(): void {
+    if (!this.#database.copyTo) {
+      const dump = `pg_dump --format=custom --schema=${this.#options.cluster?.schema} --file=FILE URL`;
+      throw new CordonError(
+        "usage",
+        `${this.name} is backed up with PostgreSQL's own tools: \`${dump}\`. The schema of wake-ups is not needed. ` +
+          `Keep the master key${this.#database.bucket ? " and the bucket" : ""} too. docs/store.md says how to restore.`,
+      );
+    }
   }
 
   /** Copies the store into an empty directory, opens the copy, and verifies it. `master` is the key that opens it. */
   async copyTo(directory: string): Promise<{ verification: Verification; master: MasterKey }> {
-    if (!this.#database.copyTo) {
-      throw new CordonError("usage", `${this.name} is backed up with PostgreSQL's own tools. See docs/cluster.md.`);
-    }
-    await this.#database.copyTo(join(directory, FILE));
+    this.requireFile();
+    await this.#database.copyTo?.(join(directory, FILE));
     // The key may have been rotated just before the copy was taken, or since.
     const masterKeys = async (): Promise<MasterKey[]> => [this.masterKey, ...(await this.#options.masterKeys(false))];
     const copy = await Store.open({ ...this.#options, directory, masterKeys });
@@ -186,7 +204,13 @@ export class Store {
   }
 }
 
-async function unlock(database: Database, options: StoreOptions): Promise<Keyring> {
+export async function openDatabase({ directory, cluster }: StoreOptions, turns: Turns): Promise<Database> {
+  return cluster
+    ? (await import("./postgres/postgres.ts")).openPostgres(cluster, turns)
+    : (await import("./sqlite.ts")).openSqlite(join(directory, FILE), turns);
+}
+
+export async function unlock(database: Database, options: StoreOptions): Promise<Keyring> {
   const reload = (): Promise<MasterKey[]> => options.masterKeys(false);
   const stored = await database.read(wrappedHomeKey);
   const candidates = await options.masterKeys(stored === undefined);

@@ -1,5 +1,5 @@
 import type { HomeEvent } from "../core/events.ts";
-import { type EventRow, HOME_CHAIN, rowHolding, tipOf } from "./chain.ts";
+import { type EventRow, HOME_CHAIN, rowHolding, START, tipOf } from "./chain.ts";
 import type { Sql } from "./database.ts";
 import { homeHead } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
@@ -15,6 +15,8 @@ export interface Verification {
   faults: { chain: string; fault: string }[];
 }
 
+const PAGE = 1000;
+
 type Start = Extract<HomeEvent, { type: "run.started" }>;
 type End = Extract<HomeEvent, { type: "run.ended" }>;
 type Mark = Extract<HomeEvent, { type: "run.marked" }>;
@@ -22,16 +24,13 @@ type Mark = Extract<HomeEvent, { type: "run.marked" }>;
 /** Checks every chain and all memory, and that the home's chain and the runs' agree on which runs there are and how they ended. */
 export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verification> {
   const home = keys.chain(HOME_CHAIN);
-  const homeRows = await home.rows(sql);
-  const homeFault = home.fault(homeRows, await homeHead(sql));
-  const faults = homeFault ? [{ chain: HOME_CHAIN, fault: homeFault }] : [];
-
   const starts = new Map<string, Start>();
   const erased = new Set<string>();
   const expected = new Map<string, End | undefined>();
   const marks = new Map<string, Mark[]>();
-  const recorded = homeFault ? [] : homeRows.flatMap((row) => home.open<HomeEvent>(keys.homeKey, row));
-  for (const event of recorded) {
+  const ofMemory: HomeEvent[] = [];
+  const take = (event: HomeEvent): void => {
+    if (event.type === "memory.changed" || event.type === "memory.dropped") ofMemory.push(event);
     if (event.type === "run.started") {
       expected.set(event.run, undefined);
       starts.set(event.run, event);
@@ -40,11 +39,23 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
     if (event.type === "run.ended") expected.set(event.run, event);
     if (event.type === "run.marked") marks.get(event.run)?.push(event);
     if (event.type === "run.erased") erased.add(event.run);
-  }
+  };
 
-  const runs = await sql.all<RunRow>("SELECT * FROM runs ORDER BY number");
-  let events = countOf(homeRows);
-  for (const run of runs) {
+  let [tip, events, runs] = [START, 0, 0];
+  let homeFault: string | undefined;
+  const homeRows = "SELECT * FROM events WHERE chain = ? AND seq > ? ORDER BY seq";
+  for await (const row of paged<EventRow>(sql, homeRows, "seq", HOME_CHAIN)) {
+    homeFault ??= home.faultAfter(tip, row);
+    if (!homeFault) home.open<HomeEvent>(keys.homeKey, row).forEach(take);
+    tip = tipOf(row);
+    events += countOf([row]);
+  }
+  homeFault ??= home.faultAtEnd(tip, await homeHead(sql));
+  const faults = homeFault ? [{ chain: HOME_CHAIN, fault: homeFault }] : [];
+  if (homeFault) for (const known of [erased, expected]) known.clear();
+
+  for await (const run of paged<RunRow>(sql, "SELECT * FROM runs WHERE number > ? ORDER BY number", "number")) {
+    runs++;
     const rows = await keys.chain(run.id).rows(sql);
     const end = expected.get(run.id);
     const disagreement = (): string | undefined => {
@@ -67,8 +78,18 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
     events += countOf(rows);
   }
   for (const chain of expected.keys()) faults.push({ chain, fault: "the whole run is missing" });
-  if (!homeFault) faults.push(...(await memoryFaults(sql, keys, recorded)));
-  return { ok: faults.length === 0, runs: runs.length, erased: erased.size, events, faults };
+  if (!homeFault) faults.push(...(await memoryFaults(sql, keys, ofMemory)));
+  return { ok: faults.length === 0, runs, erased: erased.size, events, faults };
+}
+
+/** The statement's last parameter is the value of `key` to go on after. Only a page is in memory at a time. */
+async function* paged<Row>(sql: Sql, statement: string, key: keyof Row, ...values: string[]): AsyncGenerator<Row> {
+  for (let after = Number.MIN_SAFE_INTEGER; ; ) {
+    const rows = await sql.all<Row>(`${statement} LIMIT ${PAGE}`, ...values, after);
+    yield* rows;
+    if (rows.length < PAGE) return;
+    after = rows.at(-1)?.[key] as number;
+  }
 }
 
 function countOf(rows: readonly EventRow[]): number {

@@ -82,15 +82,22 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
     if (!terminal.isInteractive) throw new CordonError("usage", `That would erase ${what}. Pass --yes to go ahead.`);
     if (!(await terminal.confirm(`Erase ${what}?`))) return EXIT.cancelled;
   }
-  const { forgotten, runs: holders, scrubbed } = await session.call("POST /v1/memories/forget", { ids, ...filter });
-  if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed });
+  const {
+    forgotten,
+    runs: holders,
+    scrubbed,
+    caveat,
+  } = await session.call("POST /v1/memories/forget", { ids, ...filter });
+  if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed, caveat });
   terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
   if (holders.length > 0) {
     const writers = holders.length > 3 ? counted(holders.length, "run") : holders.join(", ");
     session.hint(`The text is still in the journal of ${writers}, and of any run that read it. See \`cordon gc RUN\`.`);
   }
-  if (!scrubbed) session.hint("Another process is reading the database, so bytes may remain. Run `cordon gc`.", "red");
-  return scrubbed ? EXIT.ok : EXIT.failed;
+  if (caveat) terminal.note(caveat);
+  if (scrubbed || caveat) return EXIT.ok;
+  session.hint("Another process is reading the database, so bytes may remain. Run `cordon gc`.", "red");
+  return EXIT.failed;
 }
 
 async function askAboutEach(session: Session, waiting: readonly Proposal[]): Promise<void> {

@@ -29,6 +29,7 @@ export async function gc(session: Session, given: string | undefined, flags: GcF
     const [runs, staged] = [`${counted(erased.length, "run")} (${size})`, counted(views.length, "staged view")];
     terminal.note(dry_run ? `Would erase ${runs} and remove ${staged}.` : `Erased ${runs} and removed ${staged}.`);
     if (memories > 0) terminal.note(`${dry_run ? "Would erase" : "Erased"} ${countedEntries(memories)} that expired.`);
+    if (report.caveat && erased.length + memories > 0) terminal.note(report.caveat);
   }
   for (const problem of problems) terminal.problem(problem);
   return problems.length > 0 ? EXIT.failed : EXIT.ok;
@@ -58,12 +59,46 @@ export async function backup(
   return made.ok ? EXIT.ok : EXIT.failed;
 }
 
+export async function copy(session: Session, flags: { undo?: boolean; json?: boolean }): Promise<number> {
+  const { terminal, env } = session;
+  const { copyHome, undoCopy } = await import("../../runtime/cluster/copy.ts");
+  const home = visible(homeDirectory(env));
+  if (flags.undo) {
+    const from = await undoCopy(env, terminal.redactor);
+    if (flags.json) terminal.json({ from, stopped: true });
+    else terminal.print(`${home} is open again, as it was before the copy, and its runs are stopped.`);
+    terminal.note(
+      `They know nothing of what was done in ${from}, and can repeat it. End every node of that cluster, take it out ` +
+        "of the configuration and the environment, and cancel each run that went on there. Then `cordon stop --release`.",
+      "yellow",
+    );
+    return EXIT.ok;
+  }
+  const moved = await copyHome(env, terminal.redactor, await session.trustedSetting());
+  const runs = `${counted(moved.runs, "run")} (${moved.unfinished} unfinished)`;
+  if (flags.json) terminal.json(moved);
+  else if (moved.copied) terminal.print(`Copied ${runs} and all else to ${moved.to}. The chains verify there.`);
+  else terminal.print(`${moved.to} has this home already.`);
+  terminal.note(`The database in ${home} is now closed, so that no act is done twice.`, "yellow");
+  terminal.note(`Every node needs the master key in ${moved.key}.`);
+  terminal.note(`Staged views stay here, on the node ${moved.node}. Keep a worker on this home while runs need them.`);
+  return EXIT.ok;
+}
+
 export async function rotateKey(session: Session, flags: { json?: boolean }): Promise<number> {
   const { terminal, env } = session;
   const rotation = await rotateMasterKey((await session.existingHome()).store, homeDirectory(env), env);
-  const { rotated, key_file, old_key_file, scrubbed } = rotation;
+  const { rotated, key_file, old_key_file, scrubbed, caveat } = rotation;
   if (flags.json) terminal.json(rotation);
   terminal.note(rotated ? "Rotated the master key." : "The store has that key already.");
+  if (caveat) {
+    terminal.note(
+      "On every node, put the new key in CORDON_MASTER_KEY or the key's file, and unset CORDON_NEW_MASTER_KEY. " +
+        "A node that has only the old key takes no work until it is started with the new.",
+    );
+    terminal.note(`${caveat} The old key opens those. Destroy it when you need no earlier backup.`);
+    return EXIT.ok;
+  }
   terminal.note(
     key_file
       ? `The new key is in ${key_file}. Back it up.`

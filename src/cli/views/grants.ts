@@ -3,7 +3,7 @@ import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
 import { isSharedNamespace } from "../../config/memory.ts";
 import { isSharedLedger, type Quota, showQuota } from "../../config/quota.ts";
 import type { AgentConfig, ModelConfig, Policy } from "../../config/schema.ts";
-import { modelSecrets, searchSecrets, serverSecrets } from "../../config/secret-refs.ts";
+import { modelSecrets, refsAmong, searchSecrets, serverSecrets } from "../../config/secret-refs.ts";
 import { type SecretRef, showSecretRef } from "../../config/values.ts";
 import { toolsNamedBy } from "../../config/workflows.ts";
 import { showDuration } from "../../core/duration.ts";
@@ -29,7 +29,7 @@ import { counted } from "./usage.ts";
 /** All that a configuration can make Cordon read, run, reach or allow. The file may be a stranger's. */
 export async function showGrants(project: Project, paint: Paint): Promise<string> {
   const { loaded, config, toolbox, options } = project;
-  const { models, agents, workflows, policies, limits, web, net, workspace } = config;
+  const { models, agents, workflows, policies, limits, web, net, workspace, store } = config;
   const section = (title: string, rows: string[][]): string[] => showSection(title, rows, paint);
   const guides = await project.guides();
   const given = (refs: SecretRef[]): string =>
@@ -99,6 +99,10 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
       ["web", web.hosts.join(", ") || "no hosts"],
       ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
       ...showMonitoring(config, given),
+      ...(store ? [["store", `PostgreSQL, at the address in ${showSecretRef(store.url)}`]] : []),
+      ...(store?.artifacts
+        ? [["artifacts", store.artifacts.url + given(refsAmong(Object.values(store.artifacts.credentials)))]]
+        : []),
       ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),
       ...(net.ca ? [["authorities", net.ca]] : []),
       ["limits", `${limits.turns} turns, ${limits.acts} acts, $${limits.cost_usd}, ${showDuration(limits.duration)}`],

@@ -1,7 +1,7 @@
 /** Which store a process uses: the one that its configuration names, then the environment's, then SQLite in the home. */
 import { dirname } from "node:path";
 import { z } from "zod";
-import { type StoreConfig, store } from "../../config/cluster.ts";
+import { type StoreConfig, store, storeSecrets } from "../../config/cluster.ts";
 import { objectDocument, parseWith } from "../../config/document.ts";
 import { displayPath, type LoadedConfig, resolvePath } from "../../config/load.ts";
 import { readTextFile } from "../../config/text-file.ts";
@@ -29,7 +29,7 @@ export async function settingIn(path: string, cwd: string): Promise<StoreSetting
   if (!text || !/\bstore["']?\s*:/.test(text)) return undefined;
   const document = (await import("../../config/yaml.ts")).yamlDocument(displayPath(path, cwd), text);
   const [found, directory] = [parseWith(z.looseObject({ store: store.nullish() }), document).store, dirname(path)];
-  if (found?.url.file) found.url.file = resolvePath(directory, found.url.file);
+  for (const ref of storeSecrets(found)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   return found ? { store: found, directory } : undefined;
 }
 
@@ -41,10 +41,13 @@ export async function clusterOf(
   const setting = given ?? settingFrom(env);
   if (!setting) return undefined;
   const command = (argv: readonly string[]): Promise<string> => runOperatorCommand(argv, setting.directory, env);
-  const url = await new Secrets({ env, command, vault: async () => undefined }, redactor).reveal(setting.store.url);
+  const secrets = new Secrets({ env, command, vault: async () => undefined }, redactor);
+  const { artifacts, ...database } = setting.store;
+  const url = await secrets.reveal(database.url);
   const password = attempt(() => decodeURIComponent(new URL(url).password));
   if (password) redactor.learn(password);
-  return { ...setting.store, url, warn: (error) => warn(error, redactor) };
+  const bucket = artifacts && new (await import("./s3.ts")).S3Bucket(artifacts, secrets);
+  return { ...database, url, bucket, warn: (error) => warn(error, redactor) };
 }
 
 function settingFrom({ CORDON_STORE_URL, CORDON_STORE_SCHEMA }: Environment): StoreSetting | undefined {

@@ -60,6 +60,7 @@ export const MEMORY = {
       forgotten: ids,
       runs: ids.describe("Those that wrote them, and whose journals still hold the text."),
       scrubbed: z.boolean(),
+      caveat: z.string().optional().describe("In a cluster: where their bytes may still be."),
     }),
     async handle({ ids, ...given }, context) {
       const { curator, eraser } = context.home.store;
@@ -77,7 +78,7 @@ export const MEMORY = {
         if ((await eraser.isErased(run)) === false) runs.push(run);
       }
       const forgotten = [...entries.map(({ id }) => id), ...ids.filter((id) => id.startsWith("spc_"))];
-      return { forgotten, runs, scrubbed };
+      return { forgotten, runs, scrubbed: scrubbed && !eraser.caveat, caveat: eraser.caveat };
     },
   }),
 

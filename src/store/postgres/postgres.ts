@@ -3,6 +3,7 @@ import pg from "pg";
 import { CordonError, codeOf, messageOf } from "../../core/errors.ts";
 import { MAX_SKEW_MS } from "../../core/run.ts";
 import type { Turns } from "../../core/turns.ts";
+import type { Bucket } from "../bucket.ts";
 import type { Database, Listen, Parameter, Sql, Work } from "../database.ts";
 import { GroupCommit } from "../group-commit.ts";
 import { knownFormat } from "../migrations.ts";
@@ -14,6 +15,8 @@ export interface PostgresOptions {
   /** A plain lower-case name. It is written into statements. */
   schema: string;
   connections: number;
+  /** It is closed with the database. */
+  bucket?: Bucket;
   /** For what goes wrong in the background, and is tried again. */
   warn(error: unknown): void;
 }
@@ -46,6 +49,7 @@ export async function openPostgres(options: PostgresOptions, turns: Turns): Prom
 
 class PostgresDatabase implements Database {
   readonly name: string;
+  readonly bucket: Bucket | undefined;
   readonly #options: PostgresOptions;
   readonly #pool: pg.Pool;
   readonly #turns: Turns;
@@ -59,6 +63,7 @@ class PostgresDatabase implements Database {
     const { url, schema, connections } = options;
     const { host, port, database } = new pg.Client(url);
     this.name = `postgres://${host}:${port}/${database} (schema ${schema})`;
+    this.bucket = options.bucket;
     this.#options = options;
     this.#turns = turns;
     this.#groups = new GroupCommit(turns, (work) => this.#writing([HOME], work));
@@ -112,7 +117,7 @@ class PostgresDatabase implements Database {
     if (this.#isClosed) return;
     this.#isClosed = true;
     await Promise.allSettled(this.#underWay);
-    await Promise.all([this.#pool.end(), this.#wakeUps?.then((wakeUps) => wakeUps.close())]);
+    await Promise.all([this.#pool.end(), this.#wakeUps?.then((wakeUps) => wakeUps.close()), this.bucket?.close()]);
   }
 
   #track<T>(work: Promise<T>): Promise<T> {
@@ -176,6 +181,7 @@ class PostgresDatabase implements Database {
       client.query({ ...this.#prepared(statement), values: values.map(storable) });
     return {
       now,
+      bucket: this.bucket,
       all: async (statement, ...values) => (await query(statement, values)).rows,
       get: async (statement, ...values) => (await query(statement, values)).rows[0],
       run: async (statement, ...values) => (await query(statement, values)).rowCount ?? 0,
