@@ -101,7 +101,7 @@ export const VERBS: Record<string, Verb[]> = {
       options: [
         repeated("--tag <tag>", 'take only the runs with this tag; "default" for those with none'),
         flag("--running <count>", "so many at once, in place of server.running").argParser(count),
-        flag("--port <port>", "answer /healthz and /metrics here").argParser(port),
+        flag("--port <port>", "answer /healthz, /livez and /metrics here").argParser(port),
         flag("--once", "deal with what is due now, and exit").conflicts(["port", "running"]),
       ],
       isLocal: true,

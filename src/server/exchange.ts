@@ -15,7 +15,7 @@ import { addressOf, requireMeantForUs } from "./perimeter.ts";
 import { HttpError, problem } from "./problem.ts";
 import { refusal } from "./refusal.ts";
 import type { Route, Served } from "./route.ts";
-import { HEALTH } from "./routes/about.ts";
+import { PROBES } from "./routes/about.ts";
 import type { Site } from "./site.ts";
 
 /** How often a request that stays open has its credential looked at again. */
@@ -58,12 +58,13 @@ export class Exchange {
     const [{ signal }, inForce] = [this.#over, daemon.project];
 
     // A probe comes by whatever address it finds, and learns nothing.
-    if (key !== HEALTH) requireMeantForUs(incoming, config);
+    const isProbe = PROBES.includes(key);
+    if (!isProbe) requireMeantForUs(incoming, config);
     const identified = (): Promise<Proof> => identify(incoming, site);
     const proof = route.roles === "anyone" ? undefined : await identified();
     const caller = proof?.caller;
     this.#caller = caller;
-    if (key !== HEALTH) onAbort(signal, site.throttle.enter(caller ? caller.principal : ` ${address}`, config));
+    if (!isProbe) onAbort(signal, site.throttle.enter(caller ? caller.principal : ` ${address}`, config));
     const project = async (): Promise<Project> => daemon.project;
     const who = proof ? { caller, proof } : { identify: identified };
     const context = { ...who, home: daemon.home, project, routes, daemon, site, request, address, signal } as Served;

@@ -5,7 +5,7 @@ import type { Duty } from "../runtime/daemon/duties.ts";
 import { monitoringDuties, tracing } from "../runtime/monitoring/duties.ts";
 import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
-import { HEALTH } from "./routes/about.ts";
+import { PROBES } from "./routes/about.ts";
 import { Scorer } from "./scorer.ts";
 import { Site } from "./site.ts";
 
@@ -17,7 +17,7 @@ export interface Serving {
 }
 
 /** A worker only drives runs. It has no trigger or other duty of the home's, and answers nothing but these. */
-const OF_A_WORKER = [HEALTH, "GET /metrics"];
+const OF_A_WORKER = [...PROBES, "GET /metrics"];
 
 export async function serve(options: Omit<DaemonOptions, "duties">, listens = true): Promise<Serving> {
   const isWorker = options.origin.owner === "worker";

@@ -12,7 +12,7 @@ import { Metrics } from "./metrics.ts";
 import { openApi } from "./openapi.ts";
 import { Register } from "./register.ts";
 import { EVERYONE, type Route, servedRoute } from "./route.ts";
-import { HEALTH } from "./routes/about.ts";
+import { PROBES } from "./routes/about.ts";
 import { ROUTES } from "./routes.ts";
 import type { Scorer } from "./scorer.ts";
 import { Tally } from "./tally.ts";
@@ -87,7 +87,7 @@ export class Site {
     response.setHeaders(new Map(Object.entries(HEADERS)));
     if (this.config.url?.startsWith("https:")) response.setHeader("strict-transport-security", "max-age=31536000");
     const answer = (): unknown => this.#listener(request, response);
-    if (`${request.method} ${request.url}` === HEALTH) answer();
+    if (PROBES.includes(`${request.method} ${request.url}`)) answer();
     // Whoever has gone in the meantime would never be seen to go.
     else void this.daemon.home.store.turns.take().then(() => response.closed || answer());
   }
@@ -98,7 +98,7 @@ export class Site {
 
   answered(route: string, status: number, ms: number, caller: Caller | undefined, address: string): void {
     this.metrics.answered(route, status, ms);
-    if (route === HEALTH) return;
+    if (PROBES.includes(route)) return;
     this.daemon.log.info("request", { route, status, ms: Math.round(ms), principal: caller?.principal, address });
   }
 

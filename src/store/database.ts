@@ -41,6 +41,8 @@ export interface Database {
   readonly listen?: Listen;
   /** Only in a cluster that keeps its artifacts there. */
   readonly bucket?: Bucket;
+  /** Only where a transaction would wait out an outage. It rejects at once if one could not begin now. */
+  ping?(): Promise<void>;
   /** Sees one consistent state. */
   read<T>(work: Work<T>): Promise<T>;
   /**

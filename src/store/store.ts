@@ -120,6 +120,11 @@ export class Store {
     return this.#keys.lastMaster;
   }
 
+  /** Rejects if the store cannot be used now. */
+  async ping(): Promise<void> {
+    await (this.#database.ping?.() ?? this.isStopped());
+  }
+
   isStopped(): Promise<boolean> {
     return this.#database.read(isStopped);
   }

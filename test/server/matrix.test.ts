@@ -8,6 +8,7 @@ const WHO = { o: "operator", p: "approver", u: "user", a: "agent" };
 /** Who gets in, each on a run of their own: `o`perator, a`p`prover, `u`ser, `a`gent; `*` needs no credential. */
 const ALLOWED = {
   "GET /healthz": "*",
+  "GET /livez": "*",
   "GET /metrics": "op",
   "GET /openapi.json": "opua",
   "GET /v1/me": "opua",

@@ -1,14 +1,20 @@
 /** What the server says of itself, and of its caller. */
 import { z } from "zod";
+import { unlessAborted } from "../../core/abort.ts";
 import { CordonError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { mayStart } from "../../runtime/daemon/access.ts";
 import { takesAttachments } from "../../runtime/request.ts";
 import { converses, isWorkflow } from "../../runtime/roster.ts";
+import { HttpError } from "../problem.ts";
 import { APPROVERS, EVERYONE, openRoute, type Routes, route, servedRoute } from "../route.ts";
 import * as shape from "../shapes.ts";
 
-export const HEALTH = "GET /healthz";
+export const PROBES = ["GET /healthz", "GET /livez"];
+
+/** A store that has not answered by now is taken to be down. */
+const STORE_MS = 2000;
+const ok = z.object({ status: z.literal("ok") });
 
 const entry = z.object({
   name: z.string(),
@@ -20,16 +26,27 @@ const entry = z.object({
 });
 
 export const ABOUT = {
-  [HEALTH]: openRoute({
+  "GET /healthz": openRoute({
     id: "health",
-    summary: "Say whether the server is up and its store answers; 503 while it drains",
+    summary: "Say whether the server is up and its store answers; 503 if it does not, or the server drains",
     roles: "anyone",
-    output: z.object({ status: z.literal("ok") }),
+    output: ok,
     async handle(_input, { daemon, home }) {
       if (daemon.isDraining) throw new CordonError("stopped", "The server is shutting down.");
-      await home.store.isStopped();
+      await unlessAborted(AbortSignal.timeout(STORE_MS), home.store.ping()).catch(() => {
+        // Anyone may ask, and the cause names the database's host.
+        throw new HttpError(503, "store", "The store cannot be used. `cordon doctor` says why.");
+      });
       return { status: "ok" } as const;
     },
+  }),
+
+  "GET /livez": openRoute({
+    id: "liveness",
+    summary: "Say that the process answers, whether or not its store does",
+    roles: "anyone",
+    output: ok,
+    handle: () => ({ status: "ok" }) as const,
   }),
 
   "GET /metrics": servedRoute({

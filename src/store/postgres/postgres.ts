@@ -104,6 +104,12 @@ class PostgresDatabase implements Database {
     return this.#track(locks ? this.#turns.take().then(() => this.#writing(locks, work)) : this.#groups.write(work));
   }
 
+  async ping(): Promise<void> {
+    const asked = { text: `SELECT version FROM "${this.#options.schema}".format`, query_timeout: 10_000 };
+    const { rows } = await this.#pool.query(asked);
+    knownFormat(this.name, rows[0].version);
+  }
+
   readonly listen: Listen = async (queues, deliver) => (await this.#carrier()).listen(queues, deliver);
 
   /** The server's own log and backups keep what was deleted, for as long as its operator has them kept. */
