@@ -33,6 +33,13 @@ export class CordonError extends Error {
   }
 }
 
+/** The database could not be reached, or the connection to it broke. That says nothing of the work that met it. */
+export class Outage extends CordonError {
+  constructor(message: string, options?: ErrorOptions) {
+    super("store", message, options);
+  }
+}
+
 /** A request may have reached its receiver, and no definite reply came back. */
 export class NoReply extends Error {
   override readonly name = "NoReply";

@@ -65,6 +65,7 @@ export class Dispatch {
       if (tool.prepare) await this.#timed(tool, false, (signal) => tool.prepare?.(signal, principal) as Promise<void>);
       return undefined;
     } catch (error) {
+      journal.abortOnOutage(error);
       journal.signal.throwIfAborted();
       if (this.#cutOff()) return refused(this.#at, messageOf(this.#cutOff()));
       if (error instanceof CordonError && error.code === "unauthenticated") {
@@ -114,6 +115,7 @@ export class Dispatch {
     try {
       value = await this.#timed(tool, effect === "act", send);
     } catch (error) {
+      journal.abortOnOutage(error);
       const isGivenUp = journal.signal.aborted || this.#scope.urgent?.aborted;
       const noReply = effect === "act" && (isGivenUp ? error : findCause(error, NoReply));
       // An idempotent act is sent again from here: a retry by the model would be a new call, with a new key.

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { Limits } from "../config/schema.ts";
 import { onAbort, unlessAborted } from "../core/abort.ts";
-import { CordonError } from "../core/errors.ts";
+import { CordonError, findCause, Outage } from "../core/errors.ts";
 import type { Event, Recorded, Signal, WaitOpened } from "../core/events.ts";
 import { newId } from "../core/ids.ts";
 import { isWithin } from "../core/position.ts";
@@ -222,6 +222,12 @@ export class Journal {
   abort(reason: unknown): void {
     this.#controller.abort(reason);
     this.close();
+  }
+
+  /** An outage of the store is no result to record. The run is put down, and the next driver makes that call again. */
+  abortOnOutage(error: unknown): void {
+    const outage = findCause(error, Outage);
+    if (outage) this.abort(outage);
   }
 
   assertOpen(): void {

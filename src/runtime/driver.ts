@@ -130,7 +130,9 @@ export class Driver {
     if (timeLeft <= 0) outOfTime();
     const timer = setTimeout(outOfTime, Math.max(0, timeLeft));
     try {
-      const finished = endingOf(run(gate), redactor).then((end) => (end.error && journal.isClosed ? undefined : end));
+      const running = run(gate);
+      running.catch((error: unknown) => journal.abortOnOutage(error));
+      const finished = endingOf(running, redactor).then((end) => (end.error && journal.isClosed ? undefined : end));
       const ending = await unlessAborted(journal.closed, Promise.race([finished, scheduler.blocked()])).catch(
         () => undefined,
       );

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { CordonError, codeOf, messageOf } from "../../core/errors.ts";
+import { CordonError, codeOf, messageOf, Outage } from "../../core/errors.ts";
 import { MAX_SKEW_MS } from "../../core/run.ts";
 import type { Turns } from "../../core/turns.ts";
 import type { Bucket } from "../bucket.ts";
@@ -154,11 +154,12 @@ class PostgresDatabase implements Database {
         client.release();
         return result;
       } catch (error) {
-        await client.query("ROLLBACK").then(
-          () => client.release(),
-          () => client.release(true),
+        const isBroken = await client.query("ROLLBACK").then(
+          () => false,
+          () => true,
         );
-        throw error;
+        client.release(isBroken);
+        throw isBroken ? this.#outage(error) : error;
       }
     } catch (error) {
       throw storeError(this.name, error);
@@ -175,9 +176,14 @@ class PostgresDatabase implements Database {
         return { client, ...results.at(-1)?.rows[0] };
       } catch (error) {
         client?.release(true);
-        if (!isOutage(error) || this.#isClosed || Date.now() > deadline) throw error;
+        if (!isOutage(error)) throw error;
+        if (this.#isClosed || Date.now() > deadline) throw this.#outage(error);
       }
     }
+  }
+
+  #outage(cause: unknown): Outage {
+    return new Outage(messageOf(storeError(this.name, cause)), { cause });
   }
 
   #sqlOn(client: pg.PoolClient, began: number): Sql {
