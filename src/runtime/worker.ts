@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../core/errors.ts";
+import { codeOf, Outage } from "../core/errors.ts";
 import type { Slots } from "../gate/slots.ts";
 import { ANNOUNCE_EVERY_MS } from "../store/routing.ts";
 import { queuesFor } from "./cluster/route.ts";
@@ -107,7 +107,7 @@ export class Worker {
       // A timer's wake-up can outlast its run.
       if (codeOf(error) === "not_found") return undefined;
       if (!this.#stopped.signal.aborted) warn(error, this.#home.redactor);
-      return Date.now() + RETRY_AFTER_MS;
+      return Date.now() + (error instanceof Outage ? SWEEP_EVERY_MS : RETRY_AFTER_MS);
     }
   }
 }
