@@ -1,6 +1,6 @@
 /** Errors as RFC 9457 has them. */
 import { STATUS_CODES } from "node:http";
-import { CordonError, type ErrorCode } from "../core/errors.ts";
+import { CordonError, type ErrorCode, Outage } from "../core/errors.ts";
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   usage: 400,
@@ -26,6 +26,7 @@ export class HttpError extends CordonError {
 
 export function statusOf(error: unknown): number {
   if (error instanceof HttpError) return error.status;
+  if (error instanceof Outage) return 503;
   return (error instanceof CordonError && STATUS[error.code]) || 500;
 }
 

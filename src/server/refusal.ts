@@ -1,5 +1,5 @@
 import type { Caller } from "../core/caller.ts";
-import { messageOf } from "../core/errors.ts";
+import { messageOf, Outage } from "../core/errors.ts";
 import { Concealed } from "./admit.ts";
 import { statusOf } from "./problem.ts";
 import type { Site } from "./site.ts";
@@ -15,8 +15,9 @@ export async function refusal(
     const why = error instanceof Concealed ? `It is another's. ${error.message}` : messageOf(error);
     await register.turnedAway(caller, address, route, why).catch((it) => daemon.log.error("audit.failed", it));
   }
-  if (status === 500) daemon.log.error("request.failed", error, { route });
+  const isOurs = status === 500 || error instanceof Outage;
+  if (isOurs) daemon.log.error("request.failed", error, { route });
   // Such a message can name files, variables and hosts.
-  if (status === 500 && caller?.role !== "operator") return "The server could not do that. Its log says why.";
+  if (isOurs && caller?.role !== "operator") return "The server could not do that. Its log says why.";
   return daemon.home.redactor.text(messageOf(error));
 }
