@@ -86,7 +86,18 @@ export class Launcher {
 
   /** Two programs that share a home may both have an `assistant`, and one must not run the other's approved call. */
   async takesUpUnasked(id: string): Promise<boolean> {
+    return this.#takesUp(await this.#home.store.runs.started(id));
+  }
+
+  /** Carries a run on if it is one to take up unasked, and resolves to whether it is. */
+  async takeUp(id: string): Promise<boolean> {
     const started = await this.#home.store.runs.started(id);
+    if (!this.#takesUp(started)) return false;
+    await this.#settle(id, started, { isImpatient: true });
+    return true;
+  }
+
+  #takesUp(started: RunStarted): boolean {
     const [frozen, own] = [frozenOf(started), this.origin];
     const { origin } = frozen;
     if (origin.owner !== "library") return this.isOwn(started) && origin.config === own.config;

@@ -100,9 +100,7 @@ export class Worker {
   async #attempt(run: string): Promise<number | undefined> {
     try {
       if (this.#stopped.signal.aborted) return undefined;
-      if (!(await this.#launcher.takesUpUnasked(run))) return Infinity;
-      await this.#launcher.carryOn(run, { isImpatient: true });
-      return undefined;
+      return (await this.#launcher.takeUp(run)) ? undefined : Infinity;
     } catch (error) {
       // A timer's wake-up can outlast its run.
       if (codeOf(error) === "not_found") return undefined;
