@@ -81,13 +81,14 @@ export class Worker {
     try {
       for (let announced = 0; !ended.aborted; await rest(SWEEP_EVERY_MS, ended)) {
         if (Date.now() - announced > ANNOUNCE_EVERY_MS) {
-          await store.queues.announce(queues);
+          await store.queues.announce(queues).catch(inOutage(undefined));
           announced = Date.now();
         }
-        if (await store.isStopped()) continue;
+        if (await store.isStopped().catch(inOutage(true))) continue;
         // With no room it still takes one at a time, or a lost wake-up would wait for the whole backlog.
         let room = this.#slots.free || (this.#slots.waiting > queues.length ? 0 : 1);
-        for (const run of room > 0 ? await store.queues.overdue(queues, OVERDUE_MS, MOST_SWEPT) : []) {
+        if (room === 0) continue;
+        for (const run of await store.queues.overdue(queues, OVERDUE_MS, MOST_SWEPT).catch(inOutage([]))) {
           if (this.take(run) && --room === 0) break;
         }
       }
@@ -108,6 +109,14 @@ export class Worker {
       return Date.now() + (error instanceof Outage ? SWEEP_EVERY_MS : RETRY_AFTER_MS);
     }
   }
+}
+
+/** A sweep that meets an outage finds nothing, and the worker goes on listening. */
+function inOutage<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof Outage) return value;
+    throw error;
+  };
 }
 
 function rest(ms: number, ended: AbortSignal): Promise<void> {
