@@ -62,7 +62,15 @@ export class Launcher {
     if (!isNew && requestOf(await home.store.runs.started(id)) !== requestOf(started)) {
       throw new CordonError("conflict", `That idempotency key began ${id}, with a different request.`);
     }
-    if (isQueued) return { id, settled: home.store.runs.get(id) };
+    if (isQueued) {
+      // It is read only if it is asked for: a read that failed with nobody waiting would end the process.
+      return {
+        id,
+        get settled() {
+          return home.store.runs.get(id);
+        },
+      };
+    }
     const stopListening = onAbort(signal, () => void home.cancel(id, started.principal).catch(() => undefined));
     const settled = driving ? driving.then(() => this.#settle(id, started)) : this.carryOn(id);
     return { id, settled: settled.finally(stopListening) };
