@@ -10,11 +10,15 @@ const BENCHMARKS = {
   memory: "./memory/main.js",
   context: "./context/main.js",
   serve: "./serve/main.js",
+  cluster: "./cluster/main.js",
   console: "./console/main.js",
   agentdojo: "./agentdojo/main.js",
+  faults: "./faults/main.js",
 };
+/** It measures nothing, and runs only when it is named. */
+const USUAL = Object.keys(BENCHMARKS).filter((name) => name !== "faults");
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const names = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) {
   console.error(`There is no benchmark "${unknown}". There is: ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -14,7 +14,8 @@ export async function interleave(contenders, rounds) {
 }
 
 /** A missed target makes the whole command fail. */
-export function target(what, ratio, most) {
-  console.log(`${ratio <= most ? "met   " : "MISSED"} ${what}: ${ratio.toFixed(2)} (at most ${most})`);
-  if (!(ratio <= most)) process.exitCode = 1;
+export function target(what, ratio, bound, side = "most") {
+  const isMet = side === "most" ? ratio <= bound : ratio >= bound;
+  console.log(`${isMet ? "met   " : "MISSED"} ${what}: ${ratio.toFixed(2)} (at ${side} ${bound})`);
+  if (!isMet) process.exitCode = 1;
 }
