@@ -49,7 +49,7 @@ export class Outbox {
     const statement = `INSERT INTO notices (id, channel, attempts, due_at) VALUES (?, ?, ?, ?)
                        ON CONFLICT (id, channel) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at
                        WHERE notices.attempts <= excluded.attempts AND notices.due_at IS NOT NULL`;
-    await this.#database.write((sql) => sql.run(statement, id, channel, attempts + 1, retryAt));
+    await this.#database.write((sql) => sql.run(statement, id, channel, attempts + 1, retryAt && Math.ceil(retryAt)));
   }
 
   async pruneNotices(): Promise<void> {

@@ -131,11 +131,14 @@ export class Store {
 
   /** Flags every run that has a driver, which then learns of the stop with its next commit or check-in. */
   async setStopped(stopped: boolean, by: string): Promise<void> {
+    const flag = (sql: Sql): Promise<number> => sql.run("UPDATE runs SET wake_at = 0 WHERE driver IS NOT NULL");
     await this.#database.write(async (sql) => {
       await sql.run("UPDATE home SET stopped_at = ?", stopped ? Date.now() : null);
-      await sql.run("UPDATE runs SET wake_at = 0 WHERE driver IS NOT NULL");
+      await flag(sql);
       await recordInHome(sql, this.#keys, { type: stopped ? "home.stopped" : "home.released", by });
     });
+    // In a cluster a run can be claimed beside that write, and its driver check in before the stop can be seen.
+    if (this.isCluster) await this.#database.write(flag);
   }
 
   async record(event: HomeEvent): Promise<void> {

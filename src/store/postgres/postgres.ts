@@ -7,7 +7,7 @@ import type { Bucket } from "../bucket.ts";
 import type { Database, Listen, Parameter, Sql, Work } from "../database.ts";
 import { GroupCommit } from "../group-commit.ts";
 import { knownFormat } from "../migrations.ts";
-import { migrate } from "./schema.ts";
+import { hasSchema, migrate } from "./schema.ts";
 import type { WakeUps } from "./wake-ups.ts";
 
 export interface PostgresOptions {
@@ -37,13 +37,15 @@ export async function openPostgres(options: PostgresOptions, turns: Turns): Prom
     const form = "postgres://USER:PASSWORD@HOST/DATABASE, with any / ? # or @ in the password percent-encoded";
     throw new CordonError("config", `The store's URL must have the form ${form}.`);
   }
-  const database = new PostgresDatabase(options, turns);
+  let database: PostgresDatabase | undefined;
   try {
+    // This reads any file that the URL names, such as its `sslrootcert`.
+    database = new PostgresDatabase(options, turns);
     await database.prepare();
     return database;
   } catch (error) {
-    await database.close();
-    throw storeError(database.name, error);
+    await database?.close();
+    throw storeError(database?.name ?? "at that URL", error);
   }
 }
 
@@ -57,6 +59,7 @@ class PostgresDatabase implements Database {
   readonly #statements = new Map<string, { name: string; text: string }>();
   readonly #underWay = new Set<Promise<unknown>>();
   #wakeUps: Promise<WakeUps> | undefined;
+  #hasJobsSchema = false;
   #isClosed = false;
 
   constructor(options: PostgresOptions, turns: Turns) {
@@ -86,11 +89,9 @@ class PostgresDatabase implements Database {
       throw error;
     });
     client.release();
-    const skew = await this.read(async (sql) => {
-      const before = Date.now();
-      const { now } = (await sql.get(CLOCK)) as { now: number };
-      return Math.max(0, before - now, now - Date.now());
-    });
+    this.#hasJobsSchema = await hasSchema(this.#pool, `${this.#options.schema}_jobs`);
+    const [before, now, after] = [Date.now(), await this.read(async (sql) => sql.now()), Date.now()];
+    const skew = Math.max(before - now, now - after);
     if (skew > MAX_SKEW_MS) {
       throw new Error(`this machine's clock is ${Math.round(skew / 1000)}s from the database's. Synchronise them`);
     }
@@ -110,12 +111,17 @@ class PostgresDatabase implements Database {
     knownFormat(this.name, rows[0].version);
   }
 
-  readonly listen: Listen = async (queues, deliver) => (await this.#carrier()).listen(queues, deliver);
+  readonly listen: Listen = async (queues, deliver) =>
+    (await this.#carrier())
+      .listen(queues, deliver)
+      .catch((error: unknown) => Promise.reject(storeError(this.name, error)));
 
   /** The server's own log and backups keep what was deleted, for as long as its operator has them kept. */
   async scrub(): Promise<boolean> {
     const { schema } = this.#options;
-    await this.#pool.query(`VACUUM ${["run_keys", "records", "memory_entries"].map((table) => `${schema}.${table}`)}`);
+    await this.#pool.query(
+      `VACUUM ${["run_keys", "records", "memory_entries"].map((table) => `"${schema}".${table}`)}`,
+    );
     return true;
   }
 
@@ -144,7 +150,7 @@ class PostgresDatabase implements Database {
 
   async #transaction<T>(begin: string, steps: readonly string[], work: Work<T>): Promise<T> {
     try {
-      const opening = [begin, `SET LOCAL search_path = ${this.#options.schema}`, ...steps, CLOCK].join("; ");
+      const opening = [begin, `SET LOCAL search_path = "${this.#options.schema}"`, ...steps, CLOCK].join("; ");
       const { client, version, now } = await this.#begin(opening);
       try {
         // A node of a later Cordon may have migrated the store since this one opened it.
@@ -211,7 +217,8 @@ class PostgresDatabase implements Database {
   #carrier(): Promise<WakeUps> {
     const { schema, warn } = this.#options;
     this.#wakeUps ??= import("./wake-ups.ts").then(
-      ({ WakeUps }) => new WakeUps(this.#pool.options, `${schema}_jobs`, warn),
+      ({ WakeUps }) =>
+        new WakeUps(this.#pool.options, { schema: `${schema}_jobs`, createSchema: !this.#hasJobsSchema }, warn),
     );
     return this.#wakeUps;
   }
@@ -230,7 +237,17 @@ function isOutage(error: unknown): boolean {
 function storeError(name: string, error: unknown): unknown {
   if (error instanceof CordonError) return error;
   const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  const remedy =
-    isOutage(error) && codeOf(error) ? " Check that PostgreSQL is up, and that the store's URL is right." : "";
-  return new CordonError("store", `Cannot use the store ${name}: ${why}.${remedy}`, { cause: error });
+  return new CordonError("store", `Cannot use the store ${name}: ${why}.${remedyFor(error)}`, { cause: error });
+}
+
+function remedyFor(error: unknown): string {
+  const code = codeOf(error) ?? "";
+  if (code === "42501") {
+    return " Grant the role CREATE on the database, or have it own this schema and one with _jobs after its name.";
+  }
+  // The client's own errors have no code.
+  if (/^(28|3D|SASL)/.test(code || messageOf(error)))
+    return " Check the user, the password and the database in the store's URL.";
+  const isDown = code ? isOutage(error) : /^(Connection terminated|timeout exceeded)/.test(messageOf(error));
+  return isDown ? " Check that PostgreSQL is up, and that the store's URL is right." : "";
 }

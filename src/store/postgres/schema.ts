@@ -12,13 +12,13 @@ const TYPES: Record<string, string> = {
 
 export async function migrate(client: ClientBase, schema: string, name: string): Promise<void> {
   if (knownFormat(name, await formatOf(client, schema)) === MIGRATIONS.length) return;
-  await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('cordon ${schema}', 0))`);
+  // At a stricter level, which may be the server's default, it would not see what the last holder of the lock has made.
+  await client.query("BEGIN ISOLATION LEVEL READ COMMITTED");
+  await client.query("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [`cordon ${schema}`]);
   const found = knownFormat(name, await formatOf(client, schema));
-  await client.query(`SET LOCAL search_path = ${schema}`);
+  await client.query(`SET LOCAL search_path = "${schema}"`);
   if (found === 0) {
-    // To create it, even if it exists, takes a right that the owner of a schema need not have.
-    const { rowCount } = await client.query("SELECT FROM pg_namespace WHERE nspname = $1", [schema]);
-    if (rowCount === 0) await client.query(`CREATE SCHEMA ${schema}`);
+    if (!(await hasSchema(client, schema))) await client.query(`CREATE SCHEMA "${schema}"`);
     await client.query("CREATE TABLE format (version INTEGER NOT NULL); INSERT INTO format VALUES (0)");
   }
   for (const migration of MIGRATIONS.slice(found)) {
@@ -27,9 +27,14 @@ export async function migrate(client: ClientBase, schema: string, name: string):
   await client.query(`UPDATE format SET version = ${MIGRATIONS.length}; COMMIT`);
 }
 
+/** To create one, even "if not exists", takes a right that the owner of a schema need not have. */
+export async function hasSchema(client: Pick<ClientBase, "query">, schema: string): Promise<boolean> {
+  return (await client.query("SELECT FROM pg_namespace WHERE nspname = $1", [schema])).rowCount === 1;
+}
+
 async function formatOf(client: ClientBase, schema: string): Promise<number> {
   const { rowCount } = await client.query("SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'", [
     schema,
   ]);
-  return rowCount === 0 ? 0 : (await client.query(`SELECT version FROM ${schema}.format`)).rows[0].version;
+  return rowCount === 0 ? 0 : (await client.query(`SELECT version FROM "${schema}".format`)).rows[0].version;
 }

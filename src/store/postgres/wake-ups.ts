@@ -7,6 +7,8 @@ import type { Listen, WakeUp } from "../database.ts";
 const QUEUE = { notify: true, retryLimit: 0, deleteAfterSeconds: 60 };
 /** A timer's job is found by polling. Any other comes with a notification. */
 const POLLING = { pollingIntervalSeconds: 0.5, notifyPollingIntervalSeconds: 0.5 };
+/** A later timer is left to the sweep. The last of them are past the years that pg-boss can write. */
+const HORIZON_MS = 366 * 86_400_000;
 const WARN_EVERY_MS = 30_000;
 
 export class WakeUps {
@@ -18,11 +20,11 @@ export class WakeUps {
   /** It has connections of its own, since it is called on from inside the store's transactions. */
   constructor(
     { connectionString, connectionTimeoutMillis }: PoolConfig,
-    schema: string,
+    place: { schema: string; createSchema: boolean },
     warn: (error: unknown) => void,
   ) {
     const application_name = "cordon wake-ups";
-    this.#options = { connectionString, connectionTimeoutMillis, application_name, schema, max: 2, schedule: false };
+    this.#options = { connectionString, connectionTimeoutMillis, application_name, ...place, max: 2, schedule: false };
     // While the database is down, every poll of every queue fails. Some of those errors are plain objects.
     let quietUntil = 0;
     this.#warn = ({ message }) => {
@@ -33,6 +35,7 @@ export class WakeUps {
   }
 
   async send(client: ClientBase, { queue, run, at, priority }: WakeUp, now: number): Promise<void> {
+    if (at > now + HORIZON_MS) return;
     const db = { executeSql: (text: string, values?: unknown[]) => client.query(text, values) };
     await (await this.#withQueue(queue)).send(
       queue,
