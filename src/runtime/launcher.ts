@@ -46,7 +46,7 @@ export class Launcher {
   /** Resolves once the run is on disk. One that is queued is left due, for a worker. */
   async launch(
     plan: () => Promise<RunStarted>,
-    { signal, idempotencyKey }: Pick<RunOptions, "signal" | "idempotencyKey">,
+    { signal, idempotencyKey, most }: Pick<RunOptions, "signal" | "idempotencyKey"> & { most?: number },
     isQueued = false,
   ): Promise<Launched> {
     const home = this.#home;
@@ -56,7 +56,7 @@ export class Launcher {
       program: await programFor(home, this.project, started),
     }));
     const { started, program } = await (signal ? unlessAborted(signal, planning) : planning);
-    const { id, isNew, driving } = await home.begin(started, isQueued ? undefined : program, idempotencyKey);
+    const { id, isNew, driving } = await home.begin(started, isQueued ? undefined : program, idempotencyKey, most);
     if (!isNew && started.follows)
       throw new CordonError("conflict", `${id} has just taken ${started.follows} further.`);
     if (!isNew && requestOf(await home.store.runs.started(id)) !== requestOf(started)) {

@@ -54,7 +54,7 @@ export async function whyStalled(sql: Sql, row: RunRow): Promise<string | undefi
     : `Its staged workspace is on the node ${node}, where no worker is running. Start one there, or \`cordon cancel ${id}\`.`;
 }
 
-async function underWay(sql: Sql, principal: string, most: number): Promise<number> {
+export async function underWay(sql: Sql, principal: string, most: number): Promise<number> {
   const statement =
     "SELECT COUNT(*) AS count FROM (SELECT 1 FROM runs WHERE principal = ? AND status = 'running' LIMIT ?) AS counted";
   return ((await sql.get<{ count: number }>(statement, principal, most)) as { count: number }).count;

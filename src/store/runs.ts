@@ -13,7 +13,7 @@ import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
-import { baseQueue, wake, whyStalled } from "./routing.ts";
+import { baseQueue, underWay, wake, whyStalled } from "./routing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
 import { waitsOf } from "./waits.ts";
@@ -57,8 +57,11 @@ export class Runs {
     this.#isGone = isGone;
   }
 
-  /** Starts a journal and leases it to `driver`; or gives the id of the run that has its key, or its forerunner. */
-  async create(started: RunStarted, driver: DriverId, idempotencyKey?: string): Promise<Lease | string> {
+  /**
+   * Starts a journal and leases it to `driver`; or gives the id of the run that has its key, or its forerunner.
+   * It refuses if the principal has `most` runs under way already.
+   */
+  async create(started: RunStarted, driver: DriverId, idempotencyKey?: string, most?: number): Promise<Lease | string> {
     const { name, principal, via, route, follows = null, conversation = null } = started;
     const [id, key, now] = [newId("run"), newKey(), Date.now()];
     const requestKey = requestKeyOf(principal, idempotencyKey);
@@ -76,6 +79,9 @@ export class Runs {
         return new CordonError("conflict", `${problem} To run it again, give another key.`);
       }
       if (earlier || (await isStopped(sql))) return earlier?.id;
+      if (most !== undefined && (await underWay(sql, principal, most)) >= most) {
+        return new CordonError("busy", "The queue of runs is full. Try again in a moment.");
+      }
       const erased = follows && (await sql.get<RunRow>("SELECT * FROM runs WHERE id = ? AND erased_at > 0", follows));
       if (erased) return erasedError(erased);
       const latest = conversation === null ? undefined : await latestIn(sql, principal, conversation);

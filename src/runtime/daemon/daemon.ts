@@ -151,7 +151,8 @@ export class Daemon {
       return started;
     };
     this.#queueing++;
-    const { id } = await this.launcher.launch(admitted, { idempotencyKey }, true).finally(() => this.#queueing--);
+    const options = { idempotencyKey, most: isCluster ? queue : undefined };
+    const { id } = await this.launcher.launch(admitted, options, true).finally(() => this.#queueing--);
     this.wake(id);
     return id;
   }
