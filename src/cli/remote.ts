@@ -5,8 +5,11 @@ import { CordonError } from "../core/errors.ts";
 import { endpointOf } from "../net/hosts.ts";
 import { type Fetch, Net } from "../net/net.ts";
 import { unixWire } from "../net/unix.ts";
+import { openAntechamber } from "../runtime/cluster/antechamber.ts";
 import { type Environment, homeDirectory } from "../runtime/environment.ts";
 import { Home } from "../runtime/home.ts";
+import { Redactor } from "../secrets/redactor.ts";
+import type { Sessions } from "../store/sessions.ts";
 import { Store } from "../store/store.ts";
 
 export interface Remote {
@@ -39,9 +42,13 @@ export async function connect(server: string, env: Environment, onEvent: ClientO
   throw new CordonError("usage", `You are not signed in to ${name}. Set CORDON_TOKEN, or run \`cordon login\`.`);
 }
 
-/** It is in the home, where it is encrypted and no tool can see it. */
+/** They are in this machine's home, encrypted and hidden from tools. In a cluster's store, every node would use them. */
+export async function withLogins<T>(env: Environment, use: (logins: Sessions["logins"]) => Promise<T>): Promise<T> {
+  const home = await (env.CORDON_STORE_URL ? openAntechamber(homeDirectory(env), new Redactor()) : Home.open(env));
+  return use(home.store.sessions.logins).finally(() => home.close());
+}
+
 export async function savedToken(name: string, env: Environment): Promise<string | undefined> {
-  if (!Store.exists(homeDirectory(env))) return undefined;
-  const home = await Home.open(env);
-  return (await home.store.sessions.logins.get(name).finally(() => home.close()))?.token;
+  if (!env.CORDON_STORE_URL && !Store.exists(homeDirectory(env))) return undefined;
+  return (await withLogins(env, (logins) => logins.get(name)))?.token;
 }

@@ -5,7 +5,7 @@ import { send } from "../../client/transport.ts";
 import type { Caller } from "../../core/caller.ts";
 import { CordonError, messageOf } from "../../core/errors.ts";
 import { shorten, visible } from "../../core/printable.ts";
-import { type Remote, remoteAt, savedToken } from "../remote.ts";
+import { type Remote, remoteAt, savedToken, withLogins } from "../remote.ts";
 import type { Session } from "../session.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -26,28 +26,28 @@ const granted = z.object({ access_token: z.string().regex(/^[!-~]+$/), expires_i
 const answer = z.union([granted, z.object({ error: z.string() })]);
 
 export async function login(session: Session): Promise<void> {
-  const [{ terminal }, remote] = [session, remoteOf(session)];
+  const [{ terminal, env }, remote] = [session, remoteOf(session)];
   // A home that cannot be opened is found out before anyone is asked to confirm.
-  const { logins } = (await session.home()).store.sessions;
+  const old = await withLogins(env, (logins) => logins.get(remote.name));
   const asked = await post(remote, "/oauth/device", {}, code);
   terminal.note(visible(`Open ${asked.verification_uri_complete}`));
   terminal.note(visible(`and check that it shows ${asked.user_code}.`));
   const { access_token: token, expires_in } = await confirmed(remote, asked);
-  const [old, until] = [await logins.get(remote.name), Date.now() + expires_in * 1000];
-  await logins.set(remote.name, { token, until });
+  const until = Date.now() + expires_in * 1000;
+  await withLogins(env, (logins) => logins.set(remote.name, { token, until }));
   if (old) await signOut(remote, old.token).catch(() => undefined);
   const { principal, role } = (await send({ ...remote, token }, "GET /v1/me", {})) as Caller;
   terminal.note(
     visible(`Signed in to ${remote.name} as ${principal} (${role}), until ${new Date(until).toISOString()}.`),
   );
-  if (session.env.CORDON_TOKEN) terminal.note("CORDON_TOKEN is set, and is used in its place until you unset it.");
+  if (env.CORDON_TOKEN) terminal.note("CORDON_TOKEN is set, and is used in its place until you unset it.");
 }
 
 export async function logout(session: Session): Promise<void> {
   const remote = remoteOf(session);
   const token = await savedToken(remote.name, session.env);
   if (!token) return session.terminal.note(visible(`You are not signed in to ${remote.name}.`));
-  await (await session.home()).store.sessions.logins.take(remote.name);
+  await withLogins(session.env, (logins) => logins.take(remote.name));
   await signOut(remote, token).catch((error: unknown) => {
     const problem = "The token is forgotten here, but the server was not told. `cordon session revoke` ends it there.";
     throw new CordonError("network", `${problem} ${messageOf(error)}`);
