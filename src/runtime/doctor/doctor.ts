@@ -1,7 +1,7 @@
 /** Tries each part of an installation, and says what works and how to mend the rest. */
 import { messageOf } from "../../core/errors.ts";
 import { broken, type Finding, type Outcome, type Probe } from "./finding.ts";
-import { checkMasterKey, checkStore } from "./home-checks.ts";
+import { checkMasterKey, checkStore, queueProbes } from "./home-checks.ts";
 import { admit, type DoctorOptions, type Patient } from "./patient.ts";
 import { checkSandbox, checkStaging, coderProbes, modelProbes, secretProbes, serverProbes } from "./project-checks.ts";
 
@@ -15,6 +15,7 @@ const single =
 const CHECKS: Readonly<Record<string, Check>> = {
   key: single(checkMasterKey),
   store: single(checkStore),
+  queue: queueProbes,
   config: single(({ configuration }) => configuration),
   sandbox: single(checkSandbox),
   staging: single(checkStaging),

@@ -1,15 +1,17 @@
 /** Opens as much as can be opened, and keeps the reason for whatever cannot. */
 import { displayPath, type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { configSchema } from "../../config/schema.ts";
-import { messageOf } from "../../core/errors.ts";
+import { attempt, messageOf } from "../../core/errors.ts";
 import { masterKeyPaths } from "../../secrets/master-key.ts";
 import { Redactor } from "../../secrets/redactor.ts";
+import { openAntechamber } from "../cluster/antechamber.ts";
+import { settingIn, settingOf } from "../cluster/setting.ts";
 import { DEFAULT_CONFIG } from "../defaults.ts";
 import { type Environment, homeDirectory, viewsDirectory } from "../environment.ts";
 import type { Origin } from "../frozen.ts";
 import { Home } from "../home.ts";
 import { Project, type ProjectOptions } from "../project.ts";
-import { trustOf } from "../trust.ts";
+import { type Trust, trustOf } from "../trust.ts";
 import { broken, type Outcome, ok } from "./finding.ts";
 
 export interface DoctorOptions {
@@ -43,9 +45,10 @@ const MAX_OUTPUT_TOKENS = 1024;
 
 export async function admit(options: DoctorOptions): Promise<Patient> {
   const { cwd, env } = options;
-  const [opened] = await Promise.allSettled([Home.open(env)]);
+  const redactor = new Redactor();
+  const [opened] = await Promise.allSettled([openHome(options, redactor)]);
   const home = opened.status === "fulfilled" ? opened.value : undefined;
-  const services = home?.services() ?? withoutHome(env);
+  const services = home?.services() ?? withoutHome(env, redactor);
   const open = (loaded: LoadedConfig): Promise<Project> =>
     Project.open(loaded, { cwd, env, ...services, hidden: [...services.hidden, ...options.hidden] });
 
@@ -63,13 +66,33 @@ export async function admit(options: DoctorOptions): Promise<Patient> {
   };
 }
 
+/** The store that any other command would use. One that a stranger's file names is not dialled. */
+async function openHome({ cwd, env, origin }: DoctorOptions, redactor: Redactor): Promise<Home> {
+  const { config: path, found } = attempt(origin) ?? {};
+  const setting = path ? await settingIn(path, cwd) : undefined;
+  if (!path || !setting || !found) return Home.open(env, { redactor, setting });
+  const loaded = await loadConfig(path, { cwd, env, tolerateBadLock: true });
+  if (loaded.config.store && (await standingOf(loaded, env)) !== "trusted") {
+    throw new Error(`The store that ${displayPath(path, cwd)} names is not used until that file is trusted.`);
+  }
+  return Home.open(env, { redactor, setting: settingOf(loaded) });
+}
+
+/** Nothing, if only `home` could say, and it did not open. */
+async function standingOf(loaded: LoadedConfig, env: Environment, home?: Home): Promise<Trust["state"] | undefined> {
+  if (!loaded.config.store) return home && (await trustOf(home, loaded)).state;
+  const keeper = await openAntechamber(homeDirectory(env), new Redactor());
+  return (await trustOf(keeper, loaded).finally(() => keeper.close())).state;
+}
+
 /** Throws for a file of which nothing may be used. One with a bad lock or a misspelt tool can still be tried. */
 async function readConfiguration(
-  { cwd, env, origin }: DoctorOptions,
+  options: DoctorOptions,
   home: Home | undefined,
   open: (loaded: LoadedConfig) => Promise<Project>,
 ): Promise<{ loaded: LoadedConfig; configuration: Outcome }> {
-  const { config: path, found } = origin();
+  const { cwd, env } = options;
+  const { config: path, found } = options.origin();
   const load = (tolerateBadLock: boolean): Promise<LoadedConfig> =>
     loadConfig(path ?? DEFAULT_CONFIG, { cwd, env, tolerateBadLock });
   const loaded = await load(true);
@@ -77,8 +100,9 @@ async function readConfiguration(
   await project.close();
   const name = path && displayPath(path, cwd);
   if (found) {
-    if (!home) throw new Error(`Only the store knows whether ${name} is trusted. Mend that, or pass --config ${name}.`);
-    const { state } = await trustOf(home, loaded);
+    const state = await standingOf(loaded, env, home);
+    if (!state)
+      throw new Error(`Only the store knows whether ${name} is trusted. Mend that, or pass --config ${name}.`);
     const problem = state === "changed" ? "has changed since you trusted it" : "is not trusted yet";
     if (state !== "trusted") throw new Error(`${name} ${problem}. Run \`cordon trust\` to see what it grants.`);
   }
@@ -101,11 +125,11 @@ function forTrials(loaded: LoadedConfig): LoadedConfig {
   return { ...loaded, config: { ...loaded.config, models: Object.fromEntries(models), agents, workflows: {}, limits } };
 }
 
-function withoutHome(env: Environment): Omit<ProjectOptions, "cwd" | "env"> {
+function withoutHome(env: Environment, redactor: Redactor): Omit<ProjectOptions, "cwd" | "env"> {
   const directory = homeDirectory(env);
   const views = viewsDirectory(directory, env);
   return {
-    redactor: new Redactor(),
+    redactor,
     store() {
       throw new Error("the store that holds the vault cannot be opened.");
     },
