@@ -13,6 +13,25 @@ const THOROUGH = [
   "test/workflow/kill-races.test.ts",
 ];
 
+/** These run a second time, with each home's store in PostgreSQL. Backups are copies of SQLite's file. */
+const ON_POSTGRES = process.env.CORDON_TEST_THOROUGH
+  ? [
+      "test/{audit,durability,memory,server,triggers}/*.test.ts",
+      "test/store/!(backup).test.ts",
+      "test/gate/{approvals,budgets,limits,quota,until}.test.ts",
+      "test/identity/sessions.test.ts",
+      "test/monitoring/{notify,traces}.test.ts",
+      "test/workflow/{graph-recovery,recovery,waits}.test.ts",
+    ]
+  : [
+      "test/durability/resume.test.ts",
+      "test/gate/quota.test.ts",
+      "test/server/matrix.test.ts",
+      "test/store/{artifacts,contract}.test.ts",
+      "test/triggers/rules.test.ts",
+      "test/workflow/recovery.test.ts",
+    ];
+
 export default defineConfig({
   test: {
     projects: [
@@ -31,6 +50,17 @@ export default defineConfig({
           name: "cluster",
           include: ["test/cluster/**/*.test.ts"],
           globalSetup: "test/support/postgres-setup.ts",
+          isolate: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "postgres",
+          include: ON_POSTGRES,
+          env: { CORDON_TEST_STORE: "postgres" },
+          globalSetup: "test/support/postgres-setup.ts",
+          setupFiles: "test/support/homes-on-postgres.ts",
           isolate: false,
         },
       },

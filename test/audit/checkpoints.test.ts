@@ -5,11 +5,12 @@ import { expect, test } from "vitest";
 import { Home } from "../../src/runtime/home.ts";
 import { inbox } from "../monitoring/support.ts";
 import { served } from "../server/support.ts";
-import { audit, cliOn, execute, fetchThenSend } from "../store/support.ts";
+import { audit, cliOn, fetchThenSend } from "../store/support.ts";
+import { execute, sqliteTest } from "../support/database.ts";
 import { call } from "../support/model-server.ts";
 import { linesOf, ofType, printed, runAs } from "./support.ts";
 
-test("checkpoints that a server has shipped show that its home was restored from an older copy", async () => {
+sqliteTest("checkpoints that a server has shipped show that its home was restored from an older copy", async () => {
   const vault = await inbox((count) => (count === 1 ? 503 : 200));
   const checkpoints = {
     every: "1s",
@@ -61,10 +62,10 @@ test("a checkpoint covers a run that has not ended, and no forged end of a chain
     home,
   } = await fetchThenSend("Mail.", { replies: [call("send"), call("send"), "Done."] });
   const [{ cordon }, { id, waiting }] = [cliOn(home), await run()];
-  execute(home, "CREATE TABLE before AS SELECT * FROM runs");
+  await execute(home, "CREATE TABLE before AS SELECT * FROM runs");
   await library.approve(waiting[0].id);
   await printed(cordon("audit", "checkpoint"));
-  execute(
+  await execute(
     home,
     `UPDATE runs SET (head_seq, head_hash, head_seal) = (SELECT head_seq, head_hash, head_seal FROM before);
      DELETE FROM events WHERE chain = '${id}' AND seq > (SELECT head_seq FROM before); DELETE FROM marks`,
@@ -76,9 +77,9 @@ test("a checkpoint covers a run that has not ended, and no forged end of a chain
   // That export has marked what is left, which must not make it sound.
   expect((await audit(home)).faults).toEqual(cutShort);
 
-  execute(home, "UPDATE runs SET head_seq = 1000");
+  await execute(home, "UPDATE runs SET head_seq = 1000");
   expect(ofType(linesOf((await cordon("audit", "export")).stdout), "run.marked")).toHaveLength(2);
 
-  execute(home, "UPDATE home SET head_seq = head_seq - 1");
+  await execute(home, "UPDATE home SET head_seq = head_seq - 1");
   expect(await cordon("audit", "checkpoint")).toMatchObject({ code: 1, stdout: "" });
 });

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeJwt } from "jose";
 import { expect, test } from "vitest";
-import { cliOn, execute, fetchThenSend } from "../store/support.ts";
+import { cliOn, fetchThenSend } from "../store/support.ts";
+import { execute } from "../support/database.ts";
 import { eventsOf, workflowWith } from "../support/library.ts";
 import { spy } from "../support/tools.ts";
 import { expectOcsf, exported, linesOf, ofType, printed } from "./support.ts";
@@ -18,7 +19,7 @@ test("with a cursor, each event comes out once, those of a run that still waits 
   expect(first.at(-2)).toMatchObject({ type: "wait.opened", id: waiting[0].id });
   await cordon.approve(waiting[0].id);
   // Whoever can write to the table of marks must not be able to keep events out of an export.
-  execute(home, "UPDATE marks SET head_seq = 1000");
+  await execute(home, "UPDATE marks SET head_seq = 1000");
   const second = await next();
   const all = (await eventsOf(cordon, id)).map(({ seq }) => seq);
   expect(seqsIn([...first, ...second], id)).toEqual(all);
@@ -42,7 +43,7 @@ test("an erased run leaves its outline, and damage is reported without holding b
   const [erased, damaged, sound] = [await finish(), await finish(), await finish()];
   const { cordon } = cliOn(home);
   await printed(cordon("gc", erased.id));
-  execute(home, `UPDATE events SET time = time + 1 WHERE chain = '${damaged.id}' AND seq = 1`);
+  await execute(home, `UPDATE events SET time = time + 1 WHERE chain = '${damaged.id}' AND seq = 1`);
 
   const { code, stdout, stderr } = await cordon("audit", "export", "--content", "--format", "ocsf");
   expect([code, stderr]).toEqual([1, expect.stringContaining("1 record of damage")]);
@@ -54,12 +55,12 @@ test("an erased run leaves its outline, and damage is reported without holding b
   expect(ofType(of(sound), "run.ended")).toMatchObject([{ content: { output: "Done." } }]);
   expect(await cordon("audit", "receipt", damaged.id)).toMatchObject({ code: 1, stdout: "" });
 
-  execute(home, `UPDATE runs SET principal = 'eve' WHERE id = '${sound.id}'`);
+  await execute(home, `UPDATE runs SET principal = 'eve' WHERE id = '${sound.id}'`);
   expect((await cordon("audit", "verify")).stdout).toContain(
     `${sound.id}: the home's chain gives it another principal`,
   );
 
-  execute(home, "UPDATE events SET time = time + 1 WHERE chain = 'home' AND seq = 2");
+  await execute(home, "UPDATE events SET time = time + 1 WHERE chain = 'home' AND seq = 2");
   const cut = await cordon("audit", "export");
   expect(cut).toMatchObject({ code: 1, stderr: expect.stringContaining("event 2 has been changed") });
   expect(linesOf(cut.stdout)).toHaveLength(1);

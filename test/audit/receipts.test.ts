@@ -59,7 +59,10 @@ test("a receipt is verified with no home, and fails if it is altered or another'
     await STRANGER.sign(RECEIPT, payload.credentialSubject),
     "Not a receipt.",
   ];
-  const { cordon } = project({ "good.jwt": `${jwt}\r\n`, "bad.jwt": forged.join("\n"), "empty.jwt": "\n" });
+  const { cordon } = project(
+    { "good.jwt": `${jwt}\r\n`, "bad.jwt": forged.join("\n"), "empty.jwt": "\n" },
+    { CORDON_STORE_URL: "" },
+  );
   expect(await printed(cordon("audit", "verify", "good.jwt", "--issuer", issuer))).toBe(
     `Receipt: ${id}, a run of helper for ada, succeeded.\nSigned by ${issuer}.\n`,
   );

@@ -1,14 +1,13 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { project, readyProject } from "../support/cli.ts";
+import { breakInserts, column, execute, ON_POSTGRES, sqliteTest } from "../support/database.ts";
 import { readFiles } from "../support/files.ts";
 import { agentWith, eventsOf } from "../support/library.ts";
 import { call, modelServer } from "../support/model-server.ts";
 import { spy } from "../support/tools.ts";
 
-const execute = (home, sql) => new Sqlite(join(home, "cordon.db")).exec(sql).close();
 const verify = (home) => project({}, { CORDON_HOME: home }).cordon("audit", "verify");
 
 /** A home with a run that has ended and one that waits. */
@@ -22,7 +21,7 @@ async function usedHome() {
 }
 
 describe("audit verify", () => {
-  test("fails where there is no journal at all", async () => {
+  sqliteTest("fails where there is no journal at all", async () => {
     expect(await project().cordon("audit", "verify")).toMatchObject({ code: 1 });
   });
 
@@ -35,10 +34,7 @@ describe("audit verify", () => {
   });
 
   test.each([
-    [
-      "UPDATE events SET payload = randomblob(length(payload)) WHERE chain = RUN AND seq = 2",
-      "event 2 has been changed",
-    ],
+    ["UPDATE events SET payload = substr(payload, 2) WHERE chain = RUN AND seq = 2", "event 2 has been changed"],
     ["UPDATE events SET time = time + 1 WHERE chain = RUN AND seq = 2", "event 2 has been changed"],
     ["UPDATE events SET types = types || ' fact' WHERE chain = RUN AND seq = 2", "event 2 has been changed"],
     ["DELETE FROM events WHERE chain = RUN AND seq = 2", "event 2 is missing"],
@@ -54,14 +50,14 @@ describe("audit verify", () => {
     ["DELETE FROM events WHERE chain = 'home' AND seq = 3", "home: event 3 is missing"],
   ])("fails after %s", async (sql, fault) => {
     const { home, ended } = await usedHome();
-    execute(home, sql.replaceAll("RUN", `'${ended.id}'`));
+    await execute(home, sql.replaceAll("RUN", `'${ended.id}'`));
     expect(await verify(home)).toMatchObject({ code: 1, stdout: expect.stringContaining(fault) });
   });
 });
 
 test("a run with a piece cut from its journal is neither shown nor resumed", async () => {
   const { home, waiting, reopen } = await usedHome();
-  execute(home, `DELETE FROM events WHERE chain = '${waiting.id}' AND seq = 2`);
+  await execute(home, `DELETE FROM events WHERE chain = '${waiting.id}' AND seq = 2`);
   await expect((await reopen()).resume(waiting.id)).rejects.toThrow("damaged: event 2 is missing");
   expect(await project({}, { CORDON_HOME: home }).cordon("show", waiting.id)).toMatchObject({ code: 1, stdout: "" });
 });
@@ -79,7 +75,10 @@ test("write access to the database is not enough to approve a call", async () =>
   const { home, waiting, reopen, send } = await usedHome();
   const { id } = waiting.waiting[0];
   const forged = JSON.stringify({ kind: "decision", id, decision: { kind: "approved" }, by: "eve" });
-  execute(home, `INSERT INTO inbox VALUES ('${waiting.id}', '${id}', 0, CAST('${forged}' AS BLOB))`);
+  await execute(
+    home,
+    `INSERT INTO inbox VALUES ('${waiting.id}', '${id}', 0, CAST('${forged}' AS ${ON_POSTGRES ? "BYTEA" : "BLOB"}))`,
+  );
   expect(await (await reopen()).resume(waiting.id)).toMatchObject({ status: "waiting" });
   expect(send.calls).toHaveLength(1);
 });
@@ -88,21 +87,18 @@ test.each(["model.intent", "tool.intent"])("if a %s cannot be written, the call 
   const send = spy();
   const given = { replies: [call("send"), "Done."], tools: { send }, policies: [{ action: "allow" }] };
   const { run, cordon, home, model } = await agentWith(given);
-  execute(
-    home,
-    `CREATE TRIGGER broken BEFORE INSERT ON events WHEN instr(NEW.types, '${type}') BEGIN SELECT RAISE(ABORT, 'full'); END`,
-  );
+  const mend = await breakInserts(home, "events", type);
   await expect(run()).rejects.toMatchObject({ code: "store" });
   expect([model.requests.length, send.calls.length]).toEqual([type === "tool.intent" ? 1 : 0, 0]);
 
-  execute(home, "DROP TRIGGER broken");
+  await mend();
   expect(await cordon.resume((await cordon.list())[0].id)).toMatchObject({ status: "succeeded" });
   expect(send.calls).toHaveLength(1);
 });
 
-test("a home in a later format is refused, and not one byte of it is changed", async () => {
+sqliteTest("a home in a later format is refused, and not one byte of it is changed", async () => {
   const { home } = await usedHome();
-  execute(home, "PRAGMA user_version = 999");
+  await execute(home, "PRAGMA user_version = 999");
   const before = readFiles(home);
   expect(await verify(home)).toMatchObject({ code: 1, stderr: expect.stringMatching(/format 999.*Upgrade Cordon/) });
   expect(readFiles(home)).toEqual(before);
@@ -138,9 +134,7 @@ test("the journal grows in step with the turns", async () => {
     const replies = ({ turn }) => (turn < turns ? call("t", { turn }) : "Done.");
     const { run, home } = await agentWith({ replies, tools: { t: spy({ effect: "read" }) }, limits: { turns: 100 } });
     await run();
-    const database = new Sqlite(join(home, "cordon.db"));
-    const bytes = database.prepare("SELECT sum(length(payload)) FROM events").pluck().get();
-    return database.close() && bytes;
+    return column(home, "SELECT sum(length(payload)) FROM events")[0];
   };
   expect((await bytesAfter(80)) / (await bytesAfter(20))).toBeLessThan(4.1);
 });

@@ -1,8 +1,7 @@
-import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { readyProject } from "../support/cli.ts";
+import { column, execute } from "../support/database.ts";
 import { never, serve } from "../support/http.ts";
 import { agentWith } from "../support/library.ts";
 import { mailServer } from "../support/mail-server.ts";
@@ -77,12 +76,8 @@ describe("a call that outlasts its driver's lease", () => {
     const { id } = await cordon.start("agent", { prompt: "Go." });
     await expect.poll(() => send.calls).toHaveLength(1);
 
-    const database = new Sqlite(join(home, "cordon.db"), { readonly: true });
-    const leaseEnd = () => database.prepare("SELECT lease_until FROM runs").pluck().get();
-    const later = leaseEnd() + 1;
-    vi.spyOn(Date, "now").mockReturnValue(later);
-    await expect.poll(leaseEnd).toBeGreaterThan(later);
-    database.close();
+    await execute(home, "UPDATE runs SET lease_until = 0");
+    await expect.poll(() => column(home, "SELECT lease_until FROM runs")[0]).toBeGreaterThan(Date.now());
 
     const resumed = (await reopen()).resume(id);
     finish.open();
@@ -100,7 +95,7 @@ describe("a call that outlasts its driver's lease", () => {
     const { start, cordon, home, mail, model } = await mailProject(replies, { onCall, policies: allow });
     const first = start(["run", "assistant", "Go.", "--json"]);
     await arrived.opened;
-    new Sqlite(join(home, "cordon.db")).exec("UPDATE runs SET lease_until = 0").close();
+    await execute(home, "UPDATE runs SET lease_until = 0");
 
     const [{ id }] = (await cordon("runs", "--json")).json;
     const [wait] = (await cordon("resume", id, "--json")).json.waiting;

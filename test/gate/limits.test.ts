@@ -1,6 +1,5 @@
-import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, test, vi } from "vitest";
+import { breakInserts } from "../support/database.ts";
 import { never, sendJson } from "../support/http.ts";
 import { agentWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
@@ -83,12 +82,9 @@ test("a run that is killed just after the budget cut its reply short still fails
     replies: ({ response }) => sendJson(response, { choices }),
     limits: { tokens: 500 },
   });
-  const database = new Sqlite(join(home, "cordon.db"));
-  database.exec(
-    "CREATE TRIGGER crash BEFORE INSERT ON events WHEN instr(NEW.types, 'run.ended') BEGIN SELECT RAISE(ABORT, 'x'); END",
-  );
+  const mend = await breakInserts(home, "events", "run.ended");
   await expect(run()).rejects.toMatchObject({ code: "store" });
-  database.exec("DROP TRIGGER crash").close();
+  await mend();
   expect(await cordon.resume((await cordon.list())[0].id)).toMatchObject(reached("tokens"));
 });
 

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as oauth from "oauth4webapi";
 import { expect, test } from "vitest";
 import { served } from "../server/support.ts";
+import { readFiles } from "../support/files.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { bearer, browser } from "./support.ts";
 
@@ -112,8 +112,7 @@ test("`cordon login` keeps a token for that server alone, until `logout`", async
   ]);
   expect(here).toMatchObject({ code: 0, stdout: "Heard: Hi.\n" });
   expect([elsewhere.code, elsewhere.stderr, seen]).toEqual([2, expect.stringContaining(`${other.url} login`), []]);
-  for (const file of readdirSync(laptop))
-    expect(readFileSync(join(laptop, file), "latin1")).not.toContain("cordon_ses");
+  for (const bytes of Object.values(readFiles(laptop))) expect(bytes.includes("cordon_ses")).toBe(false);
 
   expect(await start("logout").done).toMatchObject({ code: 0 });
   expect(await scene.store.sessions.list()).toMatchObject([{ kind: "browser" }]);

@@ -1,6 +1,6 @@
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { foundIn } from "../store/support.ts";
+import { foundIn } from "../support/database.ts";
 import { tempDir } from "../support/files.ts";
 import { sendJson, serve } from "../support/http.ts";
 import { eventsOf } from "../support/library.ts";

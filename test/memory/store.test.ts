@@ -4,8 +4,9 @@ import { crc32 } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { NO_LABELS } from "../../src/core/labels.ts";
 import { Home } from "../../src/runtime/home.ts";
-import { audit, cliOn, column, execute, foundIn, KILL_AT_COMMIT } from "../store/support.ts";
+import { audit, cliOn, KILL_AT_COMMIT } from "../store/support.ts";
 import { project } from "../support/cli.ts";
+import { column, execute, foundIn, ON_POSTGRES, sqliteTest } from "../support/database.ts";
 import { tempDir } from "../support/files.ts";
 import { get, INBOX, put, remembering, remove, search } from "./support.ts";
 
@@ -52,7 +53,7 @@ test("forgetting leaves none of an entry's bytes, and all of its neighbours", as
 });
 
 // It takes thousands of writes before SQLite leaves such a copy, which is too many to make through runs.
-test("forgetting reaches the copies that SQLite leaves when it moves rows", async () => {
+sqliteTest("forgetting reaches the copies that SQLite leaves when it moves rows", async () => {
   const home = join(tempDir(), "home");
   const opened = await Home.open(process.env, { directory: home });
   onTestFinished(() => opened.close());
@@ -130,6 +131,7 @@ test("memory survives a new master key and is in a backup", async () => {
   const wrapped = column(home, "SELECT wrapped_key FROM run_keys WHERE run LIKE 'spc_%'");
   await cli("store", "rotate-key");
   expect([wrapped.length, foundIn(home, wrapped), await recall("a")]).toEqual([2, [], "kept"]);
+  if (ON_POSTGRES) return;
   const copy = join(tempDir(), "copy");
   expect((await cli("store", "backup", copy, "--with-key")).code).toBe(0);
   const [entries, held] = await Promise.all(["list", "review"].map((v) => cliOn(copy).cordon("memory", v, "--json")));
@@ -140,9 +142,9 @@ const TABLES = ["memory_spaces", "memory_entries", "memory_pages"];
 const putBack = (table) => `DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM old_${table};`;
 
 test.each([
-  ["UPDATE memory_entries SET payload = randomblob(60)", /the entry mem_\w+ has been changed/],
+  ["UPDATE memory_entries SET payload = substr(payload, 2)", /the entry mem_\w+ has been changed/],
   ["UPDATE memory_entries SET expires_at = 1", /the entry mem_\w+ has been changed/],
-  ["UPDATE memory_pages SET payload = randomblob(60)", /page 0 of its index has been changed/],
+  ["UPDATE memory_pages SET payload = substr(payload, 2)", /page 0 of its index has been changed/],
   ["DELETE FROM memory_entries WHERE number = 2", /removed or replaced/],
   ["DELETE FROM memory_pages", /removed or replaced/],
   [putBack("memory_entries"), /removed or replaced/],
@@ -157,10 +159,10 @@ test.each([
 ])("the audit finds: %s", async (tampering, fault) => {
   const { play, home } = await remembering();
   await play([[put("a", "old"), put("b", "other")]]);
-  execute(home, TABLES.map((table) => `CREATE TABLE old_${table} AS SELECT * FROM ${table};`).join(""));
+  await execute(home, TABLES.map((table) => `CREATE TABLE old_${table} AS SELECT * FROM ${table};`).join(""));
   await play([put("a", "new")]);
   expect((await audit(home)).faults).toEqual([]);
-  execute(home, tampering);
+  await execute(home, tampering);
   expect((await audit(home)).faults).toEqual([
     { chain: expect.stringMatching(/^spc_/), fault: expect.stringMatching(fault) },
   ]);
@@ -172,8 +174,9 @@ test.each([
 test("a row moved to another principal does not open, and a damaged memory can be erased", async () => {
   const { play, home, cli, recall } = await remembering();
   await play([put("pin", "4921")]);
+  const [first] = column(home, "SELECT id FROM memory_entries");
   await play([put("pin", "0000")], { principal: "bob" });
-  execute(home, "UPDATE memory_entries SET payload = (SELECT payload FROM memory_entries WHERE rowid = 1)");
+  await execute(home, `UPDATE memory_entries SET payload = (SELECT payload FROM memory_entries WHERE id = '${first}')`);
   const { results, status } = await play([put("pin", "1"), get("pin"), search("pin")], { principal: "bob" });
   expect([status, results]).toEqual(["succeeded", Array(3).fill(expect.stringContaining("is damaged"))]);
   await cli(.../memory forget spc_\w+/.exec(results[0])[0].split(" "));

@@ -2,7 +2,7 @@ import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { runAs } from "../audit/support.ts";
 import { served } from "../server/support.ts";
-import { execute } from "../store/support.ts";
+import { execute } from "../support/database.ts";
 import { EDIT, inbox, restart } from "./support.ts";
 
 const SECRET = `whsec_${btoa("a signing secret of 32 bytes ...")}`;
@@ -72,7 +72,7 @@ test("a notice outlasts a failing receiver and a restart, unless its approval is
   await restart(scene, async () => {
     scene.write({ "other.yaml": { version: 1, workflows: { edit: { steps: [EDIT] } } } });
     expect(await scene.start(["--config", "other.yaml", "run", "edit"]).done).toMatchObject({ code: 3 });
-    execute(
+    await execute(
       scene.home,
       `UPDATE waits SET seq = 1 WHERE id = '${damaged}'; DELETE FROM notices WHERE id = '${damaged}'`,
     );

@@ -1,6 +1,7 @@
 /** Restarts, draining, reloading, the queue, metrics and logs. */
 import { describe, expect, test } from "vitest";
 import { project } from "../support/cli.ts";
+import { sqliteTest } from "../support/database.ts";
 import { call } from "../support/model-server.ts";
 import { latch } from "../support/tools.ts";
 import { ADA, served } from "./support.ts";
@@ -150,7 +151,8 @@ describe("a reload", () => {
   });
 });
 
-test("runs past `running` wait on disk, a full queue answers 429, and a kill loses none", async () => {
+// This queue is one process's own.
+sqliteTest("runs past `running` wait on disk, a full queue answers 429, and a kill loses none", async () => {
   const { scene, gate, olga, asked } = await slow({ config: { server: { running: 2, queue: 3 } } });
   const replies = await Promise.all(
     Array.from({ length: 8 }, () => olga.send("POST /v1/runs", { name: "helper", prompt: "Slow." })),

@@ -2,13 +2,14 @@ import { hash, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { breakInserts, column, execute, foundIn } from "../support/database.ts";
 import { referenceTo } from "../support/files.ts";
 import { agentWith, eventsOf } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { spy } from "../support/tools.ts";
 import { mcpAgent } from "../tools/support/mcp-agent.ts";
 import { mcpServer } from "../tools/support/mcp-server.ts";
-import { cliOn, column, execute, fetchThenSend, foundIn } from "./support.ts";
+import { cliOn, fetchThenSend } from "./support.ts";
 
 const ROWS = Array.from({ length: 10_000 }, (_, n) => ({ n, name: `Customer ${n}` }));
 const TEXT = "\ufeffwörd ".repeat(50_000);
@@ -60,11 +61,11 @@ test.each([
 
 test.each([
   ["DELETE FROM artifacts", "is missing"],
-  ["UPDATE artifacts SET payload = randomblob(length(payload))", "has been changed"],
+  ["UPDATE artifacts SET payload = substr(payload, 2)", "has been changed"],
 ])("after %s, the audit fails and the run is not resumed", async (sql, fault) => {
   const { run, cordon, home, send } = await fetchThenSend(ROWS);
   const { id, waiting } = await run();
-  execute(home, sql);
+  await execute(home, sql);
   const expected = `${referenceTo(JSON.stringify(ROWS)).id} ${fault}`;
   expect(await cliOn(home).cordon("audit", "verify")).toMatchObject({ code: 1, stdout: `${id}: ${expected}.\n` });
   await expect(cordon.approve(waiting[0].id)).rejects.toThrow(expected);
@@ -73,7 +74,7 @@ test.each([
 
 test("if an artifact cannot be written, neither is its event", async () => {
   const { run, cordon, home } = await fetchThenSend(PNG);
-  execute(home, "CREATE TRIGGER broken BEFORE INSERT ON artifacts BEGIN SELECT RAISE(ABORT, 'full'); END");
+  await breakInserts(home, "artifacts");
   await expect(run()).rejects.toMatchObject({ code: "store" });
   expect(await resultsOf(cordon, (await cordon.list())[0].id)).toEqual([]);
 });

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { staged, write } from "../staging/support.ts";
 import { project } from "../support/cli.ts";
+import { execute } from "../support/database.ts";
 import { readFiles, tempDir } from "../support/files.ts";
 import { agentWith, openCordon } from "../support/library.ts";
 import { call, modelServer } from "../support/model-server.ts";
 import { spy } from "../support/tools.ts";
-import { audit, cliOn, execute, fetchThenSend, KILL_AT_FILE_CHANGE } from "./support.ts";
+import { audit, cliOn, fetchThenSend, KILL_AT_FILE_CHANGE } from "./support.ts";
 
 test("a backup taken while a run commits is a home that verifies, with the key that it does not hold", async () => {
   let isCopied = false;
@@ -90,7 +91,7 @@ test("a backup that is killed leaves nothing at its path, and the next clears it
 test("a damaged home is copied, and the command fails", async () => {
   const { finish, home } = await fetchThenSend("Private.");
   await finish();
-  execute(home, "DELETE FROM events WHERE seq = 2");
+  await execute(home, "DELETE FROM events WHERE seq = 2");
   const copy = tempDir();
   expect(await cliOn(home).cordon("store", "backup", copy, "--json")).toMatchObject({ code: 1, json: { ok: false } });
   expect(readdirSync(copy)).toEqual(["cordon.db"]);

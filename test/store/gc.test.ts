@@ -8,12 +8,13 @@ import { thisProcess } from "../../src/runtime/process-identity.ts";
 import { Store } from "../../src/store/store.ts";
 import { staged, write } from "../staging/support.ts";
 import { project } from "../support/cli.ts";
+import { column, execute, foundIn, ON_POSTGRES, sqliteTest } from "../support/database.ts";
 import { tempDir, writeFiles } from "../support/files.ts";
 import { agentWith, eventsOf, openCordon } from "../support/library.ts";
 import { call, modelServer } from "../support/model-server.ts";
 import { handOver, ordinaryProject } from "../support/ordinary-user.ts";
 import { latch, spy } from "../support/tools.ts";
-import { audit, cliOn, column, execute, fetchThenSend, foundIn, KILL_AT_COMMIT } from "./support.ts";
+import { audit, cliOn, fetchThenSend, KILL_AT_COMMIT, STARTED } from "./support.ts";
 
 const ALL = { olderThan: "0s" };
 const DAY = 86_400_000;
@@ -30,10 +31,9 @@ function skipDays(days) {
 const piecesOf = (home, id) =>
   column(
     home,
-    `SELECT wrapped_key FROM run_keys WHERE run = ?
-     UNION SELECT substr(payload, 1, 28) FROM events WHERE chain = ?
-     UNION SELECT substr(payload, 1, 28) FROM artifacts WHERE run = ?`,
-    ...[id, id, id],
+    `SELECT wrapped_key FROM run_keys WHERE run = '${id}'
+     UNION SELECT substr(payload, 1, 28) FROM events WHERE chain = '${id}'
+     UNION SELECT substr(payload, 1, 28) FROM artifacts WHERE run = '${id}'`,
   );
 
 describe("erasing a run", () => {
@@ -47,16 +47,15 @@ describe("erasing a run", () => {
     const { json, code } = await cliOn(home).cordon("gc", gone.id.slice(0, 12), "--json");
     expect([code, ids(json.erased)]).toEqual([0, [gone.id]]);
     expect(foundIn(home, [...pieces, ...others])).toEqual(others);
-    expect(statSync(join(home, "cordon.db")).size).toBeLessThan(1.3 * 2 ** 20);
+    if (!ON_POSTGRES) expect(statSync(join(home, "cordon.db")).size).toBeLessThan(1.3 * 2 ** 20);
     expect(await audit(home)).toEqual({ ok: true, runs: 2, erased: 1, events: events + 1, faults: [] });
     expect(await cordon.get(kept.id)).toEqual(kept);
   });
 
-  test("leaves no copy of its key in a table of many pages", async () => {
+  sqliteTest("leaves no copy of its key in a table of many pages", async () => {
     const directory = tempDir();
     const home = await Home.open({}, { directory: directory });
-    const started = { type: "run.started", name: "a", principal: "p" };
-    const leases = await Promise.all(Array.from({ length: 600 }, () => home.store.runs.create(started, thisProcess())));
+    const leases = await Promise.all(Array.from({ length: 600 }, () => home.store.runs.create(STARTED, thisProcess())));
     const ended = { type: "run.ended", status: "succeeded" };
     await Promise.all(leases.map((lease) => lease.append(ended, Date.now(), () => ({}))));
     await Promise.all(leases.map((lease) => lease.release("succeeded")));
@@ -105,7 +104,7 @@ describe("erasing a run", () => {
     const { finish, cordon, home } = await fetchThenSend("Private.");
     const [gone, kept] = [await finish(), await finish()];
     await cordon.gc({ run: gone.id });
-    execute(home, sql.replaceAll("GONE", `'${gone.id}'`).replaceAll("KEPT", `'${kept.id}'`));
+    await execute(home, sql.replaceAll("GONE", `'${gone.id}'`).replaceAll("KEPT", `'${kept.id}'`));
     expect((await audit(home)).faults).toMatchObject([{ fault }]);
   });
 });
@@ -145,7 +144,7 @@ describe("retention", () => {
   test("keeps a damaged run as evidence", async () => {
     const { finish, cordon, home } = await fetchThenSend(randomBytes(10));
     const { id } = await finish();
-    execute(home, "DELETE FROM artifacts");
+    await execute(home, "DELETE FROM artifacts");
     expect(await cordon.gc(ALL)).toMatchObject({
       erased: [],
       kept: [{ id, reason: expect.stringMatching(/damaged/) }],
@@ -237,7 +236,7 @@ describe("staged views", () => {
     expect(report).toMatchObject({ erased: [], views: [], kept: [{ id: run.id }] });
   });
 
-  test("homes that share CORDON_VIEWS, or are copies, remove only their own", async () => {
+  sqliteTest("homes that share CORDON_VIEWS, or are copies, remove only their own", async () => {
     const shared = tempDir();
     vi.stubEnv("CORDON_VIEWS", shared);
     const [mine, theirs] = [await applied(), await applied()];
@@ -264,7 +263,7 @@ describe("staged views", () => {
     handOver(root);
 
     expect(await cordon("gc", "--json")).toMatchObject({ code: 0, json: { views: [old, link] } });
-    expect(readdirSync(views)).toEqual(["notes.txt", basename(young)]);
+    expect(readdirSync(views)).toEqual([...(ON_POSTGRES ? ["node"] : []), "notes.txt", basename(young)]);
     expect(readdirSync(join(root, "precious"))).toEqual(["file"]);
   });
 });

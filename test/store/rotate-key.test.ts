@@ -3,11 +3,12 @@ import { lstatSync, readFileSync, renameSync, statSync, symlinkSync } from "node
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { Home } from "../../src/runtime/home.ts";
+import { column, foundIn } from "../support/database.ts";
 import { readFiles, tempDir, writeFiles } from "../support/files.ts";
 import { agentWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { latch, spy } from "../support/tools.ts";
-import { audit, cliOn, column, fetchThenSend, foundIn, KILL_AT_COMMIT, KILL_AT_FILE_CHANGE } from "./support.ts";
+import { audit, cliOn, fetchThenSend, KILL_AT_COMMIT, KILL_AT_FILE_CHANGE } from "./support.ts";
 
 const ROTATE = ["store", "rotate-key"];
 const SEALED = `SELECT wrapped_key FROM home UNION SELECT wrapped_key FROM run_keys UNION SELECT payload FROM records`;

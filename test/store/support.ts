@@ -1,37 +1,14 @@
-import { execFileSync } from "node:child_process";
-import { hash } from "node:crypto";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { onTestFinished } from "vitest";
 import { Home } from "../../src/runtime/home.ts";
 import { project } from "../support/cli.ts";
+import { tempDir } from "../support/files.ts";
 import { agentWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
 import { spy } from "../support/tools.ts";
 
-function withDatabase(home, use) {
-  const database = new Sqlite(join(home, "cordon.db"));
-  database.function("sha256", (bytes) => hash("sha256", bytes, "buffer"));
-  try {
-    return use(database);
-  } finally {
-    database.close();
-  }
-}
-
-export const execute = (home, sql) => withDatabase(home, (database) => database.exec(sql));
-
-/** The first column of each row. */
-export const column = (home, sql, ...values) =>
-  withDatabase(home, (database) => database.prepare(sql).pluck().all(values));
-
 /** The built CLI, on a home that exists. */
 export const cliOn = (home, env = {}) => project({}, { CORDON_HOME: home, ...env });
-
-/** Those of `needles` that are anywhere in the home's files. Closing a database file here would drop SQLite's locks. */
-export function foundIn(home, needles) {
-  const bytes = execFileSync("find", [home, "-type", "f", "-exec", "cat", "{}", "+"], { maxBuffer: 2 ** 28 });
-  return needles.filter((needle) => bytes.includes(needle));
-}
 
 /** An agent that calls `get`, which returns `result`, and then waits for leave to call `send`. */
 export async function fetchThenSend(result, { get: declared = { effect: "read" }, ...more } = {}) {
@@ -49,3 +26,22 @@ export async function audit(home, env = process.env) {
   const opened = await Home.open(env, { directory: home });
   return opened.store.verify().finally(() => opened.close());
 }
+
+/** The store alone, with no runtime over it. It is closed after the test. */
+export async function openStore(env, directory = join(tempDir(), "home")) {
+  const home = await Home.open(env, { directory });
+  onTestFinished(() => home.close());
+  return home.store;
+}
+
+export const STARTED = {
+  type: "run.started",
+  name: "a",
+  principal: "p",
+  route: { config: "c", revision: 1, tag: "t" },
+};
+
+/** A process on another machine, so only its lease says whether it lives. */
+export const driver = (machine) => ({ machine, pid: 1 });
+
+export const note = (lease, message) => lease.append({ type: "warning", message }, Date.now(), () => ({}));

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
+import { storeEnv } from "./database.ts";
 import { tempDir, writeFiles } from "./files.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
@@ -18,7 +19,8 @@ export function project(files = {}, moreEnv = {}, { program = [process.execPath,
 
   /** `done` resolves to `{ code, signal, stdout, stderr }`, with `json` when `--json` was given. */
   const start = (args, { input = "", env: more = {}, cwd = directory } = {}) => {
-    const child = spawn(program[0], [program[1], ...args], { ...user, cwd, env: { ...env, ...more } });
+    const all = { ...storeEnv(more.CORDON_HOME ?? env.CORDON_HOME), ...env, ...more };
+    const child = spawn(program[0], [program[1], ...args], { ...user, cwd, env: all });
     const [output, chunks] = [
       { stdout: "", stderr: "" },
       { stdout: [], stderr: [] },

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { Cordon } from "../../src/index.ts";
+import { storeEnv } from "../support/database.ts";
 import { tempDir } from "../support/files.ts";
 import { eventsOf } from "../support/library.ts";
 import { modelServer } from "../support/model-server.ts";
@@ -38,7 +39,7 @@ export async function scene(workflows, { reply, onCall = () => {} }) {
 
     /** Carries the run on in a new process, to be killed at a commit such as "before 3". Resolves to whether it was killed. */
     async live(commit) {
-      const own = spawn(process.execPath, [PRELOAD, VICTIM], { env: { KILL_AT: commit } });
+      const own = spawn(process.execPath, [PRELOAD, VICTIM], { env: { KILL_AT: commit, ...storeEnv(home) } });
       onTestFinished(() => own.kill("SIGKILL"));
       [child, exited] = [own, once(own, "close").finally(service.hangUp)];
       own.stdin.end(JSON.stringify({ home, config, url: service.url(), key: "run" }));
