@@ -130,26 +130,27 @@ export class Daemon {
   /** Starts a run, or queues it. The caller has seen to it that this is allowed. */
   async submit(plan: () => Promise<RunStarted>, idempotencyKey?: string): Promise<string> {
     if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
-    if (this.#slots.free > 0) {
+    const { queues, isCluster } = this.home.store;
+    const { queue } = this.project.config.server;
+    const [hasRoom, full] = [this.#slots.free > 0, "The queue of runs is full. Try again in a moment."];
+    // In a cluster each principal has a queue of that length, so that nobody's burst shuts the others out.
+    const admitted = async (): Promise<RunStarted> => {
+      const started = await plan();
+      const isShared = isCluster && !(hasRoom && this.home.tags.includes(started.route.tag));
+      if (isShared && (await queues.underWay(started.principal, queue)) >= queue) throw new CordonError("busy", full);
+      return started;
+    };
+    if (hasRoom) {
       return new Promise((begun, failed) => {
         const work = async (): Promise<unknown> => {
-          const { id, settled } = await this.launcher.launch(plan, { idempotencyKey });
+          const { id, settled } = await this.launcher.launch(admitted, { idempotencyKey });
           begun(id);
           return settled.catch((error: unknown) => this.log.error("run.stalled", error, { run: id }));
         };
         this.#inTurn(work).catch(failed);
       });
     }
-    const { queues, isCluster } = this.home.store;
-    const { queue } = this.project.config.server;
-    const full = new CordonError("busy", "The queue of runs is full. Try again in a moment.");
-    if (!isCluster && this.load.queued >= queue) throw full;
-    // In a cluster each principal has a queue of that length, so that nobody's burst shuts the others out.
-    const admitted = async (): Promise<RunStarted> => {
-      const started = await plan();
-      if (isCluster && (await queues.underWay(started.principal, queue)) >= queue) throw full;
-      return started;
-    };
+    if (!isCluster && this.load.queued >= queue) throw new CordonError("busy", full);
     this.#queueing++;
     const options = { idempotencyKey, most: isCluster ? queue : undefined };
     const { id } = await this.launcher.launch(admitted, options, true).finally(() => this.#queueing--);
