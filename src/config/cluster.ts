@@ -23,6 +23,9 @@ const bucket = z.strictObject({
 });
 
 export type BucketConfig = z.output<typeof bucket>;
+import { didYouMean } from "../core/suggest.ts";
+import { matchWildcard } from "../core/wildcard.ts";
+import type { Problem } from "./document.ts";
 
 export const store = z.strictObject({
   url: outsideVault.describe("Of a PostgreSQL database."),
@@ -48,3 +51,14 @@ export const workers = z.record(
     sandbox: z.boolean().default(false).describe("Every run that can reach the shell, a coder or a local MCP server."),
   }),
 );
+
+/** A misspelt name would leave its runs to the default workers. */
+export function workerProblems(tags: z.output<typeof workers>, runnable: string[]): Problem[] {
+  return Object.entries(tags).flatMap(([tag, { run }]) =>
+    run.flatMap((pattern, i) => {
+      if (runnable.some((known) => matchWildcard(pattern, known))) return [];
+      const message = `the tag "${tag}" names "${pattern}", which is no agent or workflow.${didYouMean(pattern, runnable)}`;
+      return [{ path: ["workers", tag, "run", i], message }];
+    }),
+  );
+}

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import type { Path } from "../core/json.ts";
+import { workerProblems } from "./cluster.ts";
 import { settleCoders } from "./coders.ts";
 import { type Document, objectDocument, parseWith, refuse } from "./document.ts";
 import { EMPTY_LOCK, LOCK_FILE, type Lock, parseLock } from "./lock.ts";
@@ -117,6 +118,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
   }
   for (const settle of [settleMemory, settleCoders, settleSkills, settleServer, settleMonitoring])
     problems.push(...settle(config, (path) => resolvePath(directory, path)));
+  problems.push(...workerProblems(config.workers, Object.keys({ ...config.agents, ...config.workflows })));
   problems.push(...(await settleTriggers(config, (folder) => resolvePath(directory, folder), path)));
   for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   if (problems.length > 0 && !options.withoutPacks) throw refuse(document, problems);

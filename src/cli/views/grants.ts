@@ -29,7 +29,7 @@ import { counted } from "./usage.ts";
 /** All that a configuration can make Cordon read, run, reach or allow. The file may be a stranger's. */
 export async function showGrants(project: Project, paint: Paint): Promise<string> {
   const { loaded, config, toolbox, options } = project;
-  const { models, agents, workflows, policies, limits, web, net, workspace, store } = config;
+  const { models, agents, workflows, policies, limits, web, net, workspace, store, workers } = config;
   const section = (title: string, rows: string[][]): string[] => showSection(title, rows, paint);
   const guides = await project.guides();
   const given = (refs: SecretRef[]): string =>
@@ -88,6 +88,19 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
     ...section(
       "Policies",
       policies.map((policy, i) => [policy.name ?? `#${i + 1}`, showPolicy(policy)]),
+    ),
+    ...section(
+      "Store",
+      store
+        ? [["PostgreSQL", `at the URL in ${showSecretRef(store.url)}, schema ${store.schema}; it gets every run`]]
+        : [],
+    ),
+    ...section(
+      "Workers",
+      Object.entries(workers).map(([tag, { run, sandbox }]) => [
+        tag,
+        [...run, ...(sandbox ? ["every run that can reach a sandbox"] : [])].join(", ") || "no runs",
+      ]),
     ),
     ...section("Reach", [
       ["workspace", workspace.path ?? "the working directory"],
