@@ -59,7 +59,7 @@ export function Changes({ diff, choice }: { diff: Diff; choice?: Choice }): Reac
           )}
         </File>
       ))}
-      {diff.left_out.map((line) => (
+      {diff.left_out.concat(diff.elsewhere ?? []).map((line) => (
         <Notice key={line} tone="plain">
           <Exact text={line} />
         </Notice>

@@ -80,9 +80,10 @@ function Page({ run }: { run: RunObject }): ReactNode {
   );
 }
 
-function Outcome({ output, error, held }: RunObject): ReactNode {
+function Outcome({ output, error, held, stalled }: RunObject): ReactNode {
   return (
     <>
+      {stalled && <Notice tone="ask">This run is stalled. {stalled}</Notice>}
       {error && (
         <Notice tone="bad">
           <Exact lines text={error.message} />

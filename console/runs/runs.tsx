@@ -74,7 +74,7 @@ function List({ filter }: { filter: Filter }): ReactNode {
 }
 
 const Line = memo(({ run }: { run: Run }): ReactNode => {
-  const { id, name, principal, status, usage, started_at, error, waiting } = run;
+  const { id, name, principal, status, usage, started_at, error, waiting, stalled } = run;
   return (
     <Link className="run-line" href={`/runs/${id}`}>
       <span>
@@ -83,7 +83,13 @@ const Line = memo(({ run }: { run: Run }): ReactNode => {
       <span className="clip">
         <strong>{name}</strong>{" "}
         <small>
-          <Exact lines text={(error?.message ?? waiting[0]?.tool ?? shortId(id)).slice(0, 200)} />
+          <Exact
+            lines
+            text={(error?.message ?? (stalled && `Stalled. ${stalled}`) ?? waiting[0]?.tool ?? shortId(id)).slice(
+              0,
+              200,
+            )}
+          />
         </small>
       </span>
       <small className="clip">

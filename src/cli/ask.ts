@@ -60,7 +60,9 @@ async function isYours(session: Session, { id, principal, quorum }: Waiting): Pr
 
 async function proposalChoices(session: Session, cordon: Decider, id: string): Promise<Choices> {
   const { terminal } = session;
-  const patch = showPatch(await session.call("GET /v1/approvals/:id/diff", { id }), terminal.paint);
+  const diff = await session.call("GET /v1/approvals/:id/diff", { id });
+  if (diff.elsewhere) terminal.note(diff.elsewhere, "dim");
+  const patch = showPatch(diff, terminal.paint);
   const show = async (): Promise<Answer> => {
     terminal.note(`\n${patch.join("\n")}`);
     return "again";

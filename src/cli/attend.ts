@@ -7,6 +7,7 @@ import type { Run, Waiting } from "../core/run.ts";
 import type { Cordon } from "../runtime/cordon.ts";
 import type { Home } from "../runtime/home.ts";
 import { EXIT, exitForRun } from "./exit.ts";
+import { Relay } from "./relay.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 import { Timeline } from "./views/timeline.ts";
@@ -31,8 +32,12 @@ export async function attend(
   const { terminal } = session;
   const progress = new Progress(terminal, options);
   let { id } = options;
-  if (id) progress.recall(await eventsSoFar(session, id));
-  await session.listen((event) => progress.show(event));
+  const earlier = id ? await eventsSoFar(session, id) : [];
+  progress.recall(earlier);
+  const show = (event: RunEvent): void => progress.show(event);
+  const store = session.server ? undefined : (await session.home()).store;
+  const relay = store?.isCluster ? new Relay(store.runs, show, id, earlier.at(-1)?.seq) : undefined;
+  await session.listen(relay?.hear ?? show);
 
   const interrupted = new AbortController();
   process.on("SIGINT", () => {
@@ -50,14 +55,20 @@ export async function attend(
     throw error;
   }
   id = run.id;
+  await relay?.catchUp();
   while (terminal.isInteractive && run.status === "waiting" && !interrupted.signal.aborted) {
     const { askInPlace } = await import("./ask.ts");
     const wait = run.waiting.find(isForAPerson);
     const next: Run | undefined = wait && (await askInPlace(session, cordon, run, wait));
     if (!next) break;
     run = next;
+    await relay?.catchUp();
   }
   if (interrupted.signal.aborted) run = await cordon.cancel(id);
+  await relay?.catchUp();
+  relay?.close();
+  // Where the view is, the command that decides can carry the run on, and no worker is needed.
+  if (store && run.stalled && (await (await session.home()).canCarryOn(id))) run = { ...run, stalled: undefined };
   report(session, run, { ...options, shown: progress.lastText });
   return exitForRun(run);
 }
@@ -84,7 +95,8 @@ export function putDownOnHangUp(terminal: Terminal, home: Home): void {
   }
 }
 
-export function report({ terminal, command }: Session, run: Run, options: ReportOptions & { shown?: string }): void {
+export function report(session: Session, run: Run, options: ReportOptions & { shown?: string }): void {
+  const { terminal, command } = session;
   if (options.json) terminal.json(run);
   else if (run.status === "succeeded") {
     const isOnScreen = process.stdout.isTTY && options.shown === run.output;
@@ -97,6 +109,7 @@ export function report({ terminal, command }: Session, run: Run, options: Report
   for (const wait of run.waiting) {
     terminal.note(`\n${showWaiting(wait, terminal.paint)}\n${showNextSteps(run.id, wait, terminal.paint, command)}\n`);
   }
+  if (run.stalled) session.hint(`${run.id} is stalled. ${run.stalled}`, "yellow");
   if (!options.quiet) terminal.note(`${run.id} ${run.status} · ${showUsage(run.usage)}`, "dim");
 }
 

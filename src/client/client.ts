@@ -150,9 +150,10 @@ export class Client {
     return this.call("POST /v1/runs/:id/cancel", { id });
   }
 
-  /** Waits for a run to end or wait. Aborting `signal` cancels it. Another's run, which you may not see, is given back. */
+  /** Waits for a run to end, wait or stall. Aborting `signal` cancels it. Another's run, which you may not see, is given back. */
   async settled(given: Run, signal?: AbortSignal): Promise<Run> {
     const [{ id }, { onEvent }] = [given, this.#options];
+    if (given.stalled && given.status === "running") return signal?.aborted ? this.cancel(id) : given;
     const stopListening = onAbort(signal, () => void this.cancel(id).catch(() => undefined));
     try {
       for await (const event of onEvent ? this.events(id, { after: this.heard.get(id) }) : []) {
@@ -160,7 +161,7 @@ export class Client {
         onEvent?.(event);
       }
       let run = given;
-      for (let failures = 0; run.status === "running"; ) {
+      for (let failures = 0; run.status === "running" && !run.stalled; ) {
         const asked = this.call("GET /v1/runs/:id", { id, wait: WAIT_SECONDS });
         run = (await asked.catch((error: unknown) => backOff(error, ++failures))) ?? run;
       }

@@ -102,6 +102,8 @@ export interface Fact {
   at: string;
   digest: string;
   value: Json;
+  /** Bulk that goes with it. It is not redacted, so it is not among the artifacts that a run lists. */
+  file?: ArtifactRef;
 }
 
 /** The events that follow at this position are copies from the run that this one retries. Nothing was sent. */

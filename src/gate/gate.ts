@@ -1,3 +1,4 @@
+import type { NewArtifact } from "../core/artifact.ts";
 import { digestOf, type Json } from "../core/json.ts";
 import type { ModelOutcome } from "../core/messages.ts";
 import { TIMING, within } from "../core/position.ts";
@@ -11,6 +12,8 @@ import { type NewWait, WIND_UP } from "./journal.ts";
 import { completeOnce, type ModelCall } from "./model-call.ts";
 import { expiryOf, runsOut, sitOut, type TimeLimit } from "./timers.ts";
 import { ToolCall, type ToolRequest } from "./tool-call.ts";
+
+type FileOf<T> = (value: T) => NewArtifact | undefined;
 
 /**
  * All that a run's code can do. Each method takes a position, and gives back what the journal holds there if it
@@ -90,10 +93,10 @@ export class Gate {
     return isOut && this.fact(position, async () => true);
   }
 
-  /** Records something that could come out differently another time. */
-  fact<T>(at: string, find: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** Records something that could come out differently another time, and with it the file that `fileOf` gives. */
+  fact<T>(at: string, find: (signal: AbortSignal) => Promise<T>, fileOf?: FileOf<T>): Promise<T> {
     const { journal } = this.#context;
-    return this.#record(at, "", () => journal.unlessAborted(find(journal.signal)));
+    return this.#record(at, "", () => journal.unlessAborted(find(journal.signal)), fileOf);
   }
 
   /** Runs a step of the run's own code that is taken in another thread, and that comes out the same every time. */
@@ -126,8 +129,12 @@ export class Gate {
     this.#context.journal.warn(this.#context.redactor.text(message));
   }
 
-  async #record<T>(at: string, digest: string, find: () => Promise<T>): Promise<T> {
-    const work = async () => ({ type: "fact", at, digest, value: (await find()) as Json }) as const;
+  async #record<T>(at: string, digest: string, find: () => Promise<T>, fileOf?: FileOf<T>): Promise<T> {
+    const work = async () => {
+      const value = await find();
+      const file = fileOf?.(value);
+      return { type: "fact", at, digest, value: value as Json, ...(file && { file }) } as const;
+    };
     return (await this.#context.journal.once(at, digest, work)).value as T;
   }
 

@@ -2,18 +2,21 @@
 import { posix } from "node:path";
 import { APPLY, type Change, chosen, type Proposal } from "../core/change.ts";
 import { CordonError } from "../core/errors.ts";
+import type { Fact } from "../core/events.ts";
 import { quoted } from "../core/printable.ts";
 import { hasEnded, type Waiting } from "../core/run.ts";
+import { showSize } from "../core/size.ts";
 import { didYouMean } from "../core/suggest.ts";
-import type { Store } from "../store/store.ts";
 import * as applying from "../workspace/apply.ts";
-import { Blobs } from "../workspace/blobs.ts";
+import { Blobs, type Contents } from "../workspace/blobs.ts";
 import { type Changes, findChanges } from "../workspace/changes.ts";
+import { MAX_SHARED_BYTES, unbundle } from "./cluster/proposal.ts";
+import { requireEngine } from "./cluster/route.ts";
 import { localUser } from "./environment.ts";
 import { frozenOf } from "./frozen.ts";
 import type { Home } from "./home.ts";
 import { thisProcess } from "./process-identity.ts";
-import { openView, PROPOSAL, showLeftOut } from "./staging.ts";
+import { openView, PROPOSAL, requireView, showLeftOut, viewIsOn } from "./staging.ts";
 
 export interface DiffOptions {
   paths?: readonly string[];
@@ -21,40 +24,60 @@ export interface DiffOptions {
   include?: readonly string[];
 }
 
-/** What the run proposed, if it has; otherwise what its view holds at this moment. */
-export async function changesOf(
-  store: Store,
-  run: string,
-  { paths, include }: DiffOptions = {},
-): Promise<Changes & { blobs: Blobs }> {
-  const started = await store.runs.started(run);
-  const [view, rules] = [openView(run, started), frozenOf(started).workspace];
-  const proposal = (await store.runs.verifiedEvents(run)).find(
-    (event) => event.type === "fact" && event.at === PROPOSAL,
-  );
-  // A kill may have left an edit half taken in.
-  if (!(await store.runs.standing(run)).driven) await view.stage.finish();
-  const found =
-    proposal?.type === "fact" && !include
-      ? (proposal.value as Changes)
-      : await findChanges(view, { ...rules, paths, include: [...rules.include, ...(include ?? [])] });
-  return { ...found, changes: select(found.changes, paths), blobs: new Blobs(view.stage) };
+interface Shown extends Changes {
+  blobs: Contents;
+  /** The node that has the view, if that is another. */
+  node?: string;
 }
 
-/** Refuses an approval that could not be carried out, so that the choice is still there to be made. */
-export async function checkApproval(
-  store: Store,
-  run: string,
-  wait: Waiting,
-  paths?: readonly string[],
-): Promise<void> {
+/** What the run proposed, if it has; otherwise what its view holds at this moment. */
+export async function changesOf(home: Home, run: string, { paths, include }: DiffOptions = {}): Promise<Shown> {
+  const { runs } = home.store;
+  const started = await runs.started(run);
+  const proposal = include ? undefined : await proposalOf(home, run);
+  const node = await home.holderOf(run);
+  if (node) {
+    if (!proposal) throw viewIsOn(node, run, "see changes that it has not proposed");
+    const { changes, leftOut, file } = proposal;
+    if (!file && changes.length > 0) throw notShared(node, run);
+    const blobs = unbundle(changes, file ? await runs.content(run, file.id) : Buffer.alloc(0));
+    return { changes: select(changes, paths), leftOut, blobs, node };
+  }
+  const [view, rules] = [openView(home, run, started), frozenOf(started).workspace];
+  // A kill may have left an edit half taken in.
+  if (!(await runs.standing(run)).driven) await view.stage.finish();
+  const { changes, leftOut } =
+    proposal ?? (await findChanges(view, { ...rules, paths, include: [...rules.include, ...(include ?? [])] }));
+  return { changes: select(changes, paths), leftOut, blobs: new Blobs(view.stage) };
+}
+
+async function proposalOf({ store }: Home, run: string): Promise<(Changes & Pick<Fact, "file">) | undefined> {
+  const found = (await store.runs.verifiedEvents(run)).find((event) => event.type === "fact" && event.at === PROPOSAL);
+  return found?.type === "fact" ? { ...(found.value as Changes), file: found.file } : undefined;
+}
+
+function notShared(node: string, run: string): CordonError {
+  return viewIsOn(
+    node,
+    run,
+    `see or approve its changes, since the store has no copy (it takes up to ${showSize(MAX_SHARED_BYTES)})`,
+  );
+}
+
+/**
+ * Refuses an approval that could not be carried out, so that the choice is still there to be made. Another node than
+ * the view's knows only of the conflicts that there were when the changes were proposed.
+ */
+export async function checkApproval(home: Home, run: string, wait: Waiting, paths?: readonly string[]): Promise<void> {
   if (!isProposal(wait)) {
     if (paths) throw new CordonError("usage", `Paths can be chosen only for ${APPLY}.`);
     return;
   }
-  const changes = select(wait.args.changes, paths);
+  const [changes, node] = [select(wait.args.changes, paths), await home.holderOf(run)];
+  if (node && !(await proposalOf(home, run))?.file) throw notShared(node, run);
   try {
-    applying.checkApplicable(openView(run, await store.runs.started(run)), changes);
+    if (node) applying.checkKnownConflicts(changes);
+    else applying.checkApplicable(openView(home, run, await home.store.runs.started(run)), changes);
   } catch (error) {
     if (error instanceof CordonError) error.message += " The approval still waits: choose other paths, or deny it.";
     throw error;
@@ -65,27 +88,26 @@ export function isProposal(wait: Waiting): wait is Waiting & { args: Proposal } 
   return wait.kind === "approval" && wait.tool === APPLY;
 }
 
-export async function undoRun(
-  store: Store,
-  run: string,
-  paths?: readonly string[],
-  by = localUser(),
-): Promise<Change[]> {
+export async function undoRun(home: Home, run: string, paths?: readonly string[], by = localUser()): Promise<Change[]> {
+  const { store } = home;
+  await requireView(home, run, "undo its changes");
   const { status, driven } = await store.runs.standing(run);
+  requireEngine(await store.runs.started(run));
   // A run that has ended could be erased meanwhile, and its view removed with the undo half done.
   const lease = hasEnded(status) ? await store.runs.claim(run, thisProcess()) : undefined;
   if (hasEnded(status) ? !lease : driven) throw new CordonError("conflict", `${run} is still running.`);
   const heartbeat = setInterval(() => lease?.checkIn().catch(() => undefined), 1000);
   try {
-    return await putBack(store, run, paths, by);
+    return await putBack(home, run, paths, by);
   } finally {
     clearInterval(heartbeat);
     await lease?.release(status, undefined).catch(() => undefined);
   }
 }
 
-async function putBack(store: Store, run: string, paths: readonly string[] | undefined, by: string): Promise<Change[]> {
-  const view = openView(run, await store.runs.started(run));
+async function putBack(home: Home, run: string, paths: readonly string[] | undefined, by: string): Promise<Change[]> {
+  const { store } = home;
+  const view = openView(home, run, await store.runs.started(run));
   const applied = applying.appliedChanges(view);
   if (applied.length === 0) throw new CordonError("conflict", `${run} has applied nothing that is not undone.`);
   const wanted = select(applied, paths).map(({ path }) => path);
@@ -117,15 +139,19 @@ export interface Diff {
   files: { path: string; header: string[]; lines?: string[] }[];
   /** In plain words, what the view holds and the changes do not. */
   left_out: string[];
+  /** In a cluster: says which node has the workspace, if that is another. */
+  elsewhere?: string;
 }
 
-export async function diffOf({ store, redactor }: Home, run: string, options?: DiffOptions): Promise<Diff> {
-  const { changes, leftOut, blobs } = await changesOf(store, run, options);
+export async function diffOf(home: Home, run: string, options?: DiffOptions): Promise<Diff> {
+  const { changes, leftOut, blobs, node } = await changesOf(home, run, options);
   const { filePatches } = await import("../workspace/patch.ts");
   const files = [...filePatches(changes, blobs)].map(({ path, header, lines }) => ({
     path,
     header,
-    lines: lines?.map((line) => redactor.knownOnly(Buffer.from(line, "latin1").toString())),
+    lines: lines?.map((line) => home.redactor.knownOnly(Buffer.from(line, "latin1").toString())),
   }));
-  return { changes, files, left_out: showLeftOut(leftOut) };
+  const elsewhere =
+    node && `The workspace is on the node ${node}, which checks for newer conflicts when it applies changes.`;
+  return { changes, files, left_out: showLeftOut(leftOut), ...(elsewhere && { elsewhere }) };
 }

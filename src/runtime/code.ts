@@ -17,11 +17,15 @@ import { offerChanges } from "./staging.ts";
 
 /** The position at which a run records the tools that it was offered. */
 export const OFFERS = "tools";
+/** And the last call that had changed its conversation's view, if the node that planned it could not tell. */
+const STAGED = "staged before";
 
 /** What joins the code to the world. A replay has none of it. */
 export interface Wiring {
   models: Cast["models"];
   view: View;
+  /** Whether other nodes may be asked to approve its changes. */
+  isShared?: boolean;
   /** The configuration's own files, as they are now. */
   protect: readonly string[];
   equip(runChild: RunChild): Equipment;
@@ -60,12 +64,19 @@ export async function codeOf(started: RunStarted): Promise<(gate: Gate, wiring: 
       return (caller) => tools.get(caller) ?? new Map();
     };
     const cast: Cast = { agents, workflows, models, toolsOf: byCaller(true), poolOf: byCaller(false) };
+    const staged = past?.heldBy ? await gate.fact(STAGED, async () => view.stage.key ?? null) : past?.staged;
     const { value, labels } = await players.root(gate, cast, { observer, earlier: earlier?.entries });
 
     // In a conversation, changes that were turned down are offered again only when there are more, or on request.
-    if (past && view.stage.key === past.staged && chore !== "apply" && !gate.isWindingUp) return value;
+    if (past && view.stage.key === (staged ?? undefined) && chore !== "apply" && !gate.isWindingUp) return value;
     const scope = { caller: started.name, depth: 0, labels, tools: new Map() };
-    await offerChanges(gate, scope, view, { ...workspace, protect: [...workspace.protect, ...protect] });
+    await offerChanges(
+      gate,
+      scope,
+      view,
+      { ...workspace, protect: [...workspace.protect, ...protect] },
+      wiring.isShared,
+    );
     return value;
   };
 }

@@ -8,7 +8,7 @@ import { appliedChanges } from "../workspace/apply.ts";
 import { type Diff, diffOf, undoRun } from "./changes.ts";
 import { earlierOf, labelsAfter } from "./conversations.ts";
 import type { Home } from "./home.ts";
-import { openView, takeOverView } from "./staging.ts";
+import { mendHeldView, openView, requireView, takeOverView } from "./staging.ts";
 
 /** The runs of a conversation up to this one, latest first. It stops at one that has been erased. */
 export async function* runsUpTo({ store: { runs } }: Home, id: string | undefined): AsyncGenerator<Run> {
@@ -40,18 +40,22 @@ export async function labelsAt({ store }: Home, id: string): Promise<Labels> {
 
 /** What the view holds after the last run, and the workspace does not. */
 export async function stagedAt(home: Home, last: string): Promise<Diff> {
-  takeOverView(last, await home.store.runs.started(last));
+  const started = await home.store.runs.started(last);
+  await mendHeldView(home, started);
+  takeOverView(home, last, started);
   return diffOf(home, last, { include: [] });
 }
 
-export async function discardStaged({ store }: Home, last: string): Promise<void> {
-  openView(last, await store.runs.started(last)).stage.discard();
+export async function discardStaged(home: Home, last: string): Promise<void> {
+  await requireView(home, last, "discard it");
+  openView(home, last, await home.store.runs.started(last)).stage.discard();
 }
 
 /** Puts back the latest changes that were applied and have not been undone. Gives nothing if there are none. */
 export async function undoLatest(home: Home, last: string): Promise<Change[] | undefined> {
+  await requireView(home, last, "undo its changes");
   for await (const { id } of runsUpTo(home, last)) {
-    if (appliedChanges(openView(id, await home.store.runs.started(id))).length > 0) return undoRun(home.store, id);
+    if (appliedChanges(openView(home, id, await home.store.runs.started(id))).length > 0) return undoRun(home, id);
   }
   return undefined;
 }

@@ -7,11 +7,12 @@ import type { RunStarted } from "../core/events.ts";
 import { inRun, join, type Labels, NO_LABELS } from "../core/labels.ts";
 import { hasEnded } from "../core/run.ts";
 import { History } from "../gate/history.ts";
+import { OFFERS } from "./code.ts";
 import { type Frozen, frozenOf, type Past } from "./frozen.ts";
 import type { Home } from "./home.ts";
 import { isErased, settledEvents } from "./recovery/forerunner.ts";
 import { initialLabels, taskOf } from "./request.ts";
-import { openView, takeOverView } from "./staging.ts";
+import { holdersBefore, mendHeldView, openView, takeOverView } from "./staging.ts";
 
 /** What a run's code is given of its conversation. */
 export interface Earlier {
@@ -43,12 +44,17 @@ async function pastAfter(home: Home, id: string, next: Frozen): Promise<Past> {
   if (workspace.workspace !== next.workspace.workspace) {
     throw new CordonError("conflict", `That conversation is about the workspace ${workspace.workspace}.`);
   }
+  const after = { runs: compactionOf(history) ? 1 : (past?.runs ?? 0) + 1, labels: labelsAfter(id, history) };
+  if (await home.holderOf(id)) {
+    // A run takes the view over before it records its tools.
+    return { ...after, heldBy: [...(history.positions.has(OFFERS) ? [] : holdersBefore(history.started)), id] };
+  }
   // It may have been cancelled before it had taken the view over, or killed in the middle of an edit.
-  takeOverView(id, history.started);
-  const { stage } = openView(id, history.started);
+  await mendHeldView(home, history.started);
+  takeOverView(home, id, history.started);
+  const { stage } = openView(home, id, history.started);
   await stage.finish();
-  const runs = compactionOf(history) ? 1 : (past?.runs ?? 0) + 1;
-  return { runs, labels: labelsAfter(id, history), staged: stage.key };
+  return { ...after, staged: stage.key };
 }
 
 /** The labels of all that a conversation has read by the end of this run. Each source names its run. */

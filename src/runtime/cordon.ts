@@ -176,7 +176,7 @@ export class Cordon {
   /** A run's changes to the workspace, as a patch for `git apply`. */
   async diff(id: string): Promise<Buffer> {
     const [{ changes, blobs }, { toPatch }] = await Promise.all([
-      changesOf(this.#home.store, id),
+      changesOf(this.#home, id),
       import("../workspace/patch.ts"),
     ]);
     return toPatch(changes, blobs);
@@ -184,7 +184,7 @@ export class Cordon {
 
   /** Puts back what a run applied, or only `paths` of it. Resolves to the paths put back. */
   async undo(id: string, { paths }: { paths?: readonly string[] } = {}): Promise<string[]> {
-    return notable(await undoRun(this.#home.store, id, tidyPaths(paths))).map(({ path }) => path);
+    return notable(await undoRun(this.#home, id, tidyPaths(paths))).map(({ path }) => path);
   }
 
   /** The files that a run's tools returned, and its large results. */

@@ -3,7 +3,7 @@ import { CordonError } from "../core/errors.ts";
 import { toJson } from "../core/json.ts";
 import { quoted } from "../core/printable.ts";
 import { counts, showQuorum, unmet } from "../core/quorum.ts";
-import { type Decision, MAX_SKEW_MS, type Waiting } from "../core/run.ts";
+import { type Decision, hasEnded, MAX_SKEW_MS, type Waiting } from "../core/run.ts";
 import type { OpenWait } from "../store/waits.ts";
 import { readAnswer } from "./answers.ts";
 import { checkApproval } from "./changes.ts";
@@ -52,20 +52,24 @@ export async function decide(home: Home, id: string, given: Decision, by: string
   if (!decision) return open.run.id;
   const mail = { kind: "decision", id, decision: home.redactor.json(toJson(decision)) as Decision, by } as const;
   if (!(await home.store.runs.post(open.run.id, mail))) throw alreadyDecided(open);
+  // A run that has ended needs no worker to take this in, and its own may be gone for good.
+  if (home.store.isCluster && hasEnded((await home.store.runs.standing(open.run.id)).status)) {
+    await home.settle(open.run.id, undefined, { isImpatient: true });
+  }
   return open.run.id;
 }
 
-async function approval({ store }: Home, open: OpenWait, given: Approval, by: string): Promise<Approval | undefined> {
+async function approval(home: Home, open: OpenWait, given: Approval, by: string): Promise<Approval | undefined> {
   const { run, wait } = open;
   const { quorum } = wait;
   if (quorum && !quorum.some((each) => counts(each, by, run.principal))) {
     const needs = quorum.map(showQuorum).join(", and ");
     throw new CordonError("forbidden", `${wait.id} needs ${needs}, and you are ${quoted(by)}.`);
   }
-  await checkApproval(store, run.id, wait, given.paths);
+  await checkApproval(home, run.id, wait, given.paths);
   if (!quorum || !unmet(quorum, [by], run.principal)) return given;
   if (given.paths) throw new CordonError("usage", "Several people must approve this, so it is all of it or none.");
-  const voters = await store.waits.vote(open, by);
+  const voters = await home.store.waits.vote(open, by);
   if (!voters) throw alreadyDecided(open);
   return unmet(quorum, voters, run.principal) ? undefined : { ...given, voters };
 }

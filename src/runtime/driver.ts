@@ -24,7 +24,8 @@ export interface Program {
   grants: Grants;
   /** Aborts when its configuration has been replaced. */
   retired: AbortSignal;
-  run(gate: Gate): Promise<Json>;
+  /** `firstDriven` is a time before any of the run's calls, by the clock of its first driver. */
+  run(gate: Gate, firstDriven: number): Promise<Json>;
   /** Resolves once nothing that `run` began is still at work, so that the next driver finds all at rest. */
   close(hasEnded: boolean): Promise<void>;
 }
@@ -130,7 +131,7 @@ export class Driver {
     if (timeLeft <= 0) outOfTime();
     const timer = setTimeout(outOfTime, Math.max(0, timeLeft));
     try {
-      const running = run(gate);
+      const running = run(gate, this.#lease.events[1]?.time ?? Date.now());
       running.catch((error: unknown) => journal.abortOnOutage(error));
       const finished = endingOf(running, redactor).then((end) => (end.error && journal.isClosed ? undefined : end));
       const ending = await unlessAborted(journal.closed, Promise.race([finished, scheduler.blocked()])).catch(

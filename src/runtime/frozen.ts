@@ -23,7 +23,7 @@ export interface Origin {
 
 /** All that is needed to open a run's view, and to find its changes, with no configuration at hand. */
 export interface FrozenWorkspace extends ChangeRules, Pick<ViewOptions, "workspace" | "hide" | "since"> {
-  /** Where the home kept its views. */
+  /** Where the home kept its views. In a cluster, each node goes by its own. */
   views: string;
 }
 
@@ -35,6 +35,8 @@ export interface Past {
   labels: Labels;
   /** The last call that had changed the view. */
   staged?: string;
+  /** It was planned on a node that does not have the view, so `staged` is not known. One of these runs has the view. */
+  heldBy?: string[];
 }
 
 /** What a run keeps of its configuration. It is part of the stored format, and holds references, never secrets. */

@@ -8,6 +8,7 @@ import { attempt, CordonError, messageOf } from "../core/errors.ts";
 import { pacer } from "../core/pace.ts";
 import { BucketError } from "../store/bucket.ts";
 import type { Store } from "../store/store.ts";
+import { isNode } from "./cluster/node.ts";
 import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf } from "./frozen.ts";
 import type { Home } from "./home.ts";
@@ -79,7 +80,13 @@ export async function gc(
   return collection.finish(served);
 }
 
+/** In a cluster: removes this node's views of the runs that any node has erased. */
+export async function collectViews(home: Home, signal: AbortSignal): Promise<Pick<GcReport, "views" | "problems">> {
+  return new Collection(home, {}, signal).removeLeftViews(null);
+}
+
 class Collection {
+  readonly #home: Home;
   readonly #store: Store;
   readonly #views: Views;
   readonly #by: string;
@@ -87,14 +94,15 @@ class Collection {
   /** The store answers without a turn of the event loop, so a server would be deaf without this. */
   readonly #pause: () => Promise<void>;
 
-  constructor({ store, views }: Home, { dryRun = false, principal = localUser() }: GcOptions, signal?: AbortSignal) {
+  constructor(home: Home, { dryRun = false, principal = localUser() }: GcOptions, signal?: AbortSignal) {
     const pace = pacer();
     this.#pause = async () => {
       await pace();
       signal?.throwIfAborted();
     };
-    this.#store = store;
-    this.#views = views;
+    this.#home = home;
+    this.#store = home.store;
+    this.#views = home.views;
     this.#by = principal;
     this.#report = { dry_run: dryRun, erased: [], kept: [], views: [], memories: 0, problems: [] };
   }
@@ -103,6 +111,12 @@ class Collection {
     const obstacle = await this.#erase(id, await this.#frozen(id).catch(() => undefined));
     if (obstacle) throw new CordonError("conflict", `${id} cannot be erased: ${obstacle}. See \`cordon show ${id}\`.`);
     await this.#removeView(this.#views.directory, id);
+    const node = await this.#home.holderOf(id);
+    if (!node) return;
+    const problem = `The staged view of ${id} is on the node ${node}.`;
+    this.#report.problems.push(
+      `${problem} A worker or server there removes it within ten minutes, as does \`cordon gc\`.`,
+    );
   }
 
   /** `age` is for orphaned views, and for every run unless `ageOf` says otherwise. */
@@ -118,18 +132,25 @@ class Collection {
         if (reason) this.#report.kept.push({ id, reason });
       });
     }
-    // A run is on disk before its view is made, so a view that is listed first and has no run afterwards never will.
-    const { directory } = this.#views;
-    for (const name of this.#views.list()) {
-      await this.#pause();
-      const changed = statOf(join(directory, name))?.mtimeMs ?? Infinity;
-      const isOld = Math.floor(changed) <= before(name.startsWith("doctor") ? DOCTOR_MS : age);
-      if ((await this.#store.eraser.isErased(name)) ?? isOld) await this.#removeView(directory, name);
-    }
+    // A node's directory serves each store that its home is used with, so a view that seems an orphan may be another's.
+    await this.removeLeftViews(isNode(this.#views.directory) ? null : age);
     await this.#pause();
     const { expired, problems } = await this.#store.curator.sweep(this.#report.dry_run);
     this.#report.memories = expired;
     this.#report.problems.push(...problems);
+  }
+
+  /** Those of erased runs, and orphans of this age. */
+  async removeLeftViews(age: number | null): Promise<GcReport> {
+    const [now, { directory }] = [Date.now(), this.#views];
+    // A run is on disk before its view is made, so a view that is listed first and has no run afterwards never will.
+    for (const name of this.#views.list()) {
+      await this.#pause();
+      const changed = statOf(join(directory, name))?.mtimeMs ?? Infinity;
+      const isOld = Math.floor(changed) <= now - (name.startsWith("doctor") ? DOCTOR_MS : (age ?? Infinity));
+      if ((await this.#store.eraser.isErased(name)) ?? isOld) await this.#removeView(directory, name);
+    }
+    return this.#report;
   }
 
   /** The scrub is done even when nothing was erased: an earlier collection may have been killed before its own. */
@@ -159,7 +180,7 @@ class Collection {
     const erasure = await this.#store.eraser.erase(id, { by: this.#by, idleSince, dryRun: this.#report.dry_run });
     if (!erasure || "obstacle" in erasure) return erasure?.obstacle;
     this.#report.erased.push({ id, ...erasure });
-    const directory = frozen?.workspace.views ?? this.#views.directory;
+    const directory = (this.#store.isCluster ? undefined : frozen?.workspace.views) ?? this.#views.directory;
     if (this.#views.owns(directory)) await this.#removeView(directory, id);
     else if (statOf(join(directory, id))) {
       const problem = `${join(directory, id)} was left, since a home at another path made it.`;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onAbort, unlessAborted } from "../core/abort.ts";
 import type { RunEvent, RunStarted } from "../core/events.ts";
 import { type DriverId, hasEnded, type Run } from "../core/run.ts";
+import { REVISION } from "../core/version.ts";
 import { masterKeyFile, masterKeyPaths, nextKeyFile } from "../secrets/master-key.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { Lease } from "../store/lease.ts";
@@ -48,7 +49,7 @@ export class Home {
   readonly feed: Feed;
   readonly redactor: Redactor;
   readonly views: Views;
-  /** In a cluster, this process drives only runs that have one of these, and those whose views it has. */
+  /** In a cluster, this process drives only runs that have one of these, and no view on another node. */
   tags: readonly string[] = [DEFAULT_TAG];
   readonly directory: string;
   readonly #places: Places;
@@ -79,8 +80,26 @@ export class Home {
     if (store.masterKey.source === nextKeyFile(keyFile)) await finishRotation(store, keyFile);
     const hidden = [directory, ...masterKeyPaths(directory, env), viewsDirectory(directory, env)];
     const views = new Views(directory, store.id, env);
-    if (store.isCluster) store.node = nodeAt(views.directory);
-    return new Home(store, self, redactor, views, hidden);
+    const home = new Home(store, self, redactor, views, hidden);
+    home.node();
+    return home;
+  }
+
+  /** In a cluster, this node's name. It is read each time, since the views may be lost while the process lives. */
+  node(): string | null {
+    if (this.store.isCluster) this.store.node = nodeAt(this.views.directory);
+    return this.store.node;
+  }
+
+  /** The node that has a run's view, if it has one and that is another node. */
+  async holderOf(run: string): Promise<string | undefined> {
+    const node = this.store.isCluster ? (await this.store.runs.standing(run)).node : null;
+    return node === null || node === this.node() ? undefined : node;
+  }
+
+  /** Whether this process could drive the run. */
+  async canCarryOn(run: string): Promise<boolean> {
+    return this.#isFor(await this.store.runs.standing(run));
   }
 
   /** What a project needs of its home. */
@@ -107,7 +126,10 @@ export class Home {
       const standing = await this.store.runs.standing(id);
       const { status, driven, due } = standing;
       if (!driven && !due && !(isForced && !hasEnded(status))) break;
-      const isAnothers = driven || (program && !hasEnded(status) && !this.#isFor(standing));
+      // Even to cancel a run is to write in its journal, which is for an engine that can read it.
+      const isLater = this.store.isCluster && standing.revision > REVISION;
+      if (isLater && hasEnded(status)) break;
+      const isAnothers = driven || (program ? !hasEnded(status) && !this.#isFor(standing) : isLater);
       if (isAnothers && !driven && isForced) {
         await this.store.runs.makeDue(id);
         isForced = false;
@@ -171,7 +193,8 @@ export class Home {
   }
 
   #isFor({ tag, node }: Pick<Standing, "tag" | "node">): boolean {
-    return !this.store.isCluster || (node === null ? this.tags.includes(tag) : node === this.store.node);
+    const own = this.node();
+    return own === null || (this.tags.includes(tag) && (node ?? own) === own);
   }
 
   #drive(lease: Lease, program: Program | undefined, isNew: boolean): Promise<void> {

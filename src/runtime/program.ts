@@ -23,7 +23,7 @@ import { asAtStart } from "./packs/at-start.ts";
 import type { Project } from "./project.ts";
 import { checkRequest, type RunOptions } from "./request.ts";
 import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
-import { openView, takeOverView } from "./staging.ts";
+import { mendHeldView, openView, takeOverView } from "./staging.ts";
 
 /** What only Cordon itself can say of a run. `budgets` come on top of the configuration's. */
 export type Occasion = Partial<
@@ -111,20 +111,23 @@ export async function programFor(home: Home, project: Project, started: RunStart
 
   const earlier = frozen.past && (await (await import("./conversations.ts")).earlierOf(home, started));
 
+  await mendHeldView(home, started);
+
   let services: ToolServices | undefined;
   let release: (() => void) | undefined;
   return {
     grants,
     retired: project.retired,
-    run(gate) {
+    run(gate, since) {
       release = project.hold();
-      takeOverView(gate.run, started);
-      const view = openView(gate.run, started, project.hide());
+      takeOverView(home, gate.run, started);
+      const view = openView(home, gate.run, started, { hide: project.hide(), since });
       const equip = (runChild: RunChild): Equipment => {
         services = project.toolServices(view, runChild, started.principal);
         return equipmentOf(project, frozen, services, gate);
       };
-      return code(gate, { models, inheritance, earlier, view, protect: project.ownFiles(), equip });
+      const isShared = home.store.isCluster;
+      return code(gate, { models, inheritance, earlier, view, isShared, protect: project.ownFiles(), equip });
     },
     async close(hasEnded) {
       const { view, shell } = services ?? {};

@@ -37,7 +37,7 @@ export class Worker {
 
   async work({ signal, once = false }: WorkOptions): Promise<void> {
     const ended = signal ? AbortSignal.any([signal, this.#stopped.signal]) : this.#stopped.signal;
-    if (this.#home.store.isCluster && !once) await this.#listen(ended);
+    while (this.#home.store.isCluster && !once && !ended.aborted) await this.#listen(ended);
     while (!ended.aborted) {
       for (const run of await this.#home.due()) this.take(run);
       if (once) break;
@@ -68,10 +68,14 @@ export class Worker {
     this.#stopped.abort();
   }
 
-  /** It asks for a wake-up only when it has room, so that the rest stay in the queue for whoever has room first. */
+  /**
+   * It asks for a wake-up only when it has room, so that the rest stay in the queue for whoever has room first.
+   * It also returns when the node has lost its views, and so its name.
+   */
   async #listen(ended: AbortSignal): Promise<void> {
     const { store, tags } = this.#home;
-    const queues = queuesFor(this.#launcher.origin, tags, store.node);
+    const node = this.#home.node();
+    const queues = queuesFor(this.#launcher.origin, tags, node);
     const stopListening = await store.queues.listen(queues, async (run) => {
       // The driver that is putting it down may have looked for the last time.
       if (this.#busy.has(run)) void this.#busy.get(run)?.then(() => this.take(run));
@@ -79,7 +83,7 @@ export class Worker {
       await this.#slots.use(async () => undefined);
     });
     try {
-      for (let announced = 0; !ended.aborted; await rest(SWEEP_EVERY_MS, ended)) {
+      for (let announced = 0; !ended.aborted && this.#home.node() === node; await rest(SWEEP_EVERY_MS, ended)) {
         if (Date.now() - announced > ANNOUNCE_EVERY_MS) {
           await store.queues.announce(queues).catch(inOutage(undefined));
           announced = Date.now();
@@ -101,6 +105,9 @@ export class Worker {
   async #attempt(run: string): Promise<number | undefined> {
     try {
       if (this.#stopped.signal.aborted) return undefined;
+      // A stop puts a run down as due, which would wake it again at once. The sweep finds it after the release.
+      const { store } = this.#home;
+      if (store.isCluster && (await store.isStopped())) return undefined;
       return (await this.#launcher.takeUp(run)) ? undefined : Infinity;
     } catch (error) {
       // A timer's wake-up can outlast its run.

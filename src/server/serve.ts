@@ -1,5 +1,5 @@
 /** A daemon and its HTTP face, put together. */
-import { collecting } from "../runtime/daemon/collecting.ts";
+import { collecting, collectingViews } from "../runtime/daemon/collecting.ts";
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
 import { monitoringDuties, tracing } from "../runtime/monitoring/duties.ts";
@@ -33,6 +33,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">, listens = tr
       const renew = listener.renewal(config.server);
       return async () => renew();
     },
+    collectingViews,
     ...(isWorker
       ? [tracing]
       : [signingIn, serveTriggers, collecting(), scorer.duty, ...monitoringDuties(() => site.url)]),

@@ -120,6 +120,7 @@ export const diff = z
     changes: z.array(z.looseObject({ path: z.string() })),
     files: z.array(z.object({ path: z.string(), header: z.array(z.string()), lines: z.array(z.string()).optional() })),
     left_out: z.array(z.string()),
+    elsewhere: z.string().optional().describe("In a cluster: says which node has the workspace, if that is another."),
   })
   .meta({ id: "Diff" }) as z.ZodType<Diff>;
 

@@ -231,7 +231,7 @@ export class Lease {
   /** Keeps the tables that are derived from the journal in step with it. */
   async #index(sql: Sql, { event }: Appended, seq: number, hash: Buffer): Promise<void> {
     if (event.type === "tool.intent" && event.stages && this.#ownNode()) {
-      await sql.run("UPDATE runs SET node = ? WHERE id = ?", this.#ownNode(), this.id);
+      await sql.run("UPDATE runs SET node = ? WHERE id = ? AND node IS NULL", this.#ownNode(), this.id);
     }
     if (event.type === "tool.intent" && event.charges) {
       await charge(sql, this.#payer(event.at), event.charges);

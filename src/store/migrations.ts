@@ -42,7 +42,7 @@ export const MIGRATIONS: readonly string[] = [
   -- Status and usage are what the journal says, kept here so that a listing reads no journal.
   -- A run is followed by one retry or compensation at most, or two of them could each repeat the other's acts. So is
   -- a run of a conversation, whose history is therefore one line.
-  -- In a cluster it is for the workers of its queue that have its tag; or, once it has a staged view, for that node's.
+  -- In a cluster it is for the workers of its queue that have its tag; once it has a staged view, only those on that node.
   CREATE TABLE runs (
     id          TEXT PRIMARY KEY,
     number      INTEGER NOT NULL UNIQUE,

@@ -15,6 +15,7 @@ export function pack(event: Event): { packed: Packed; artifacts: NewArtifact[] }
   if (event.type === "run.started") {
     return { packed: event, artifacts: (event.attachments ?? []).map(({ file }) => file as NewArtifact) };
   }
+  if (event.type === "fact" && event.file instanceof NewArtifact) return { packed: event, artifacts: [event.file] };
   if (event.type !== "tool.result" || !("value" in event.outcome)) return { packed: event, artifacts: [] };
   const { outcome } = event;
   const files = event.files?.filter((file) => file instanceof NewArtifact);
@@ -40,7 +41,11 @@ export async function unpack(event: Recorded<Packed>, read: (id: string) => Prom
   return { ...rest, outcome: { status: event.outcome.status as "ok", value } };
 }
 
-export function artifactsOf(event: Packed): Artifact[] {
+/** With those of facts, which are the runtime's own. */
+export type Held = Artifact & { isOwn?: true };
+
+export function artifactsOf(event: Packed): Held[] {
+  if (event.type === "fact" && event.file) return [{ ...event.file, kind: "file", at: event.at, isOwn: true }];
   if (event.type === "run.started") {
     return (event.attachments ?? []).map(({ name, file }) => ({ ...file, kind: "file", at: `attachments/${name}` }));
   }

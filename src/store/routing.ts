@@ -1,6 +1,7 @@
 /** In a cluster, which workers a run is for, and how they hear that it is due. On SQLite none of this does anything. */
 import type { Route } from "../core/events.ts";
 import type { Database, Sql } from "./database.ts";
+import { isStopped } from "./home-chain.ts";
 import type { RunRow } from "./run-row.ts";
 
 export const DEFAULT_TAG = "default";
@@ -11,7 +12,7 @@ const MOST_RANKED = 1000;
 export const ANNOUNCE_EVERY_MS = 5000;
 
 /** The queue that a run's wake-ups go to. */
-const QUEUE_OF_RUN = "queue || '/' || COALESCE('node/' || node, 'tag/' || tag)";
+const QUEUE_OF_RUN = "queue || '/tag/' || tag || COALESCE('/node/' || node, '')";
 
 /** The runs of one tag that are due and have no driver, and for how long the first has been. */
 export interface Depth {
@@ -27,7 +28,11 @@ export function baseQueue({ config, revision }: Omit<Route, "tag">): string {
 }
 
 export function queueOf({ queue, tag, node }: Routed): string {
-  return `${queue}/${node === null ? `tag/${tag}` : `node/${node}`}`;
+  return `${queue}/tag/${tag}${node === null ? "" : `/node/${node}`}`;
+}
+
+export function revisionOf({ queue }: Routed): number {
+  return Number(queue.split("/").at(-1));
 }
 
 /**
@@ -47,11 +52,12 @@ export async function whyStalled(sql: Sql, row: RunRow): Promise<string | undefi
   const { id, node, tag, end_seq, driver, lease_until, wake_at } = row;
   const isDue = driver === null ? wake_at !== null && wake_at <= sql.now() : lease_until <= sql.now();
   if (!sql.enqueue || end_seq !== null || !(isDue || (node !== null && driver === null))) return undefined;
+  if (isDue && (await isStopped(sql))) return "All runs in this home are stopped until `cordon stop --release`.";
   const heard = "SELECT 1 FROM listeners WHERE queue = ? AND seen_at > ?";
   if (await sql.get(heard, queueOf(row), sql.now() - 3 * ANNOUNCE_EVERY_MS)) return undefined;
   return node === null
     ? `No worker is running with its configuration, the tag "${tag}" and this version of Cordon or a later one.`
-    : `Its staged workspace is on the node ${node}, where no worker is running. Start one there, or \`cordon cancel ${id}\`.`;
+    : `Its staged workspace is on the node ${node}, where no worker with the tag "${tag}" is running. Start one there, or \`cordon cancel ${id}\`.`;
 }
 
 export async function underWay(sql: Sql, principal: string, most: number): Promise<number> {

@@ -1,4 +1,3 @@
-import type { Artifact } from "../core/artifact.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Event, Recorded } from "../core/events.ts";
 import type { DriverId, RunStatus } from "../core/run.ts";
@@ -6,7 +5,7 @@ import { Artifacts } from "./artifacts.ts";
 import type { Chain, EventRow, Head } from "./chain.ts";
 import type { Sql } from "./database.ts";
 import { type Keyring, unwrapKey } from "./keyring.ts";
-import { artifactsOf, type Packed, unpack } from "./packing.ts";
+import { artifactsOf, type Held, type Packed, unpack } from "./packing.ts";
 import { wrappedRunKey } from "./run-keys.ts";
 
 export interface RunRow extends Head {
@@ -103,9 +102,11 @@ export class StoredRun {
   }
 
   /** The artifacts that these events refer to, each once. */
-  artifactsIn(rows: readonly EventRow[]): Artifact[] {
-    const found = new Map<string, Artifact>();
-    for (const row of rows.filter(({ seq, types }) => seq === 1 || types.includes("tool.result"))) {
+  artifactsIn(rows: readonly EventRow[]): Held[] {
+    const found = new Map<string, Held>();
+    for (const row of rows.filter(
+      ({ seq, types }) => seq === 1 || types.includes("tool.result") || types.includes("fact"),
+    )) {
       for (const artifact of this.chain.open<Packed>(this.key, row).flatMap(artifactsOf)) {
         if (!found.has(artifact.id)) found.set(artifact.id, artifact);
       }

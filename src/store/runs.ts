@@ -13,7 +13,7 @@ import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
-import { baseQueue, underWay, wake, whyStalled } from "./routing.ts";
+import { baseQueue, revisionOf, underWay, wake, whyStalled } from "./routing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
 import { waitsOf } from "./waits.ts";
@@ -39,6 +39,8 @@ export interface Standing {
   /** It needs a driver now: it has mail, a timer has run out, or it was left half done. */
   due: boolean;
   tag: string;
+  /** Of the engine that began it. */
+  revision: number;
   /** In a cluster, the node that has its staged view, if it has one. */
   node: string | null;
 }
@@ -117,13 +119,13 @@ export class Runs {
     return (await this.#database.read((sql) => sql.get<{ id: string }>(statement, key)))?.id;
   }
 
-  /** Takes the lease, unless a live driver has it, or its view is no longer where it was `seen` to be. */
-  async claim(id: string, driver: DriverId, seen?: Pick<Standing, "node">): Promise<Lease | undefined> {
+  /** Takes the lease, unless a live driver has it, or it has moved on since it was `seen`, as to another node. */
+  async claim(id: string, driver: DriverId, seen?: Pick<Standing, "seq">): Promise<Lease | undefined> {
     const { run, events } = await this.#database.read(async (sql) => {
       const run = await this.#find(sql, id);
       return { run, events: this.#standing(sql, run.row).driven ? undefined : await run.verifiedEvents(sql) };
     });
-    if (!events || (seen && seen.node !== run.row.node)) return undefined;
+    if (!events || (seen && seen.seq !== run.row.head_seq)) return undefined;
     const { epoch, head_seq, lease_until, status } = run.row;
     // Setting wake_at makes the new driver's first check-in read the inbox and the stop switch.
     const taken = await this.#database.write(
@@ -220,7 +222,7 @@ export class Runs {
   artifacts(id: string): Promise<Artifact[]> {
     return this.#database.read(async (sql) => {
       const run = await this.#find(sql, id);
-      return run.artifactsIn(await run.verifiedRows(sql));
+      return run.artifactsIn(await run.verifiedRows(sql)).filter(({ isOwn }) => !isOwn);
     });
   }
 
@@ -234,7 +236,12 @@ export class Runs {
       );
     }
     if (another) throw new CordonError("usage", `More than one id starts with "${prefix}". Give more of it.`);
-    return this.#database.read(async (sql) => (await this.#find(sql, id)).content(sql, found.id));
+    return this.content(id, found.id);
+  }
+
+  /** Of any artifact that the run's journal refers to, by its whole id. */
+  content(id: string, artifact: string): Promise<Buffer> {
+    return this.#database.read(async (sql) => (await this.#find(sql, id)).content(sql, artifact));
   }
 
   /** The last run of one of a principal's conversations, unless that has been erased. */
@@ -299,6 +306,7 @@ export class Runs {
       driven,
       due: !driven && (driver !== null || (wake_at !== null && wake_at <= now)),
       tag,
+      revision: revisionOf(row),
       node,
     };
   }

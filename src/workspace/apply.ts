@@ -34,6 +34,12 @@ export function checkApplicable({ workspace }: View, changes: readonly Change[])
   if (paths.length > 0) throw notApplied(paths);
 }
 
+/** As much of that as can be told without the workspace. */
+export function checkKnownConflicts(changes: readonly Change[]): void {
+  const paths = changes.filter(({ conflict }) => conflict).map(({ path }) => path);
+  if (paths.length > 0) throw notApplied(paths);
+}
+
 /** Leaves the workspace with all of the changes or none. After a crash, calling it again finishes the work. */
 export async function apply(view: View, changes: readonly Change[]): Promise<void> {
   const earlier = load(view);

@@ -20,6 +20,8 @@ export function entryAt(tree: Tree, path: string): Entry | undefined {
   });
 }
 
+export type Contents = Pick<Blobs, "read">;
+
 /** Both sides of every proposed change, by digest. So a diff stays as it was shown, and can be undone without git. */
 export class Blobs {
   readonly #stage: Stage;

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { structuredPatch } from "diff";
 import type { Change, Entry } from "../core/change.ts";
-import type { Blobs } from "./blobs.ts";
+import type { Contents } from "./blobs.ts";
 import { bytesOf } from "./names.ts";
 
 type Leaf = Exclude<Entry, { kind: "directory" }>;
@@ -35,7 +35,7 @@ export function renames(changes: readonly Change[]): Map<string, string> {
 }
 
 /** Git has no form for an empty directory, nor for any part of a mode but whether a file is executable. */
-export function* filePatches(changes: readonly Change[], blobs: Blobs): Generator<FilePatch> {
+export function* filePatches(changes: readonly Change[], blobs: Contents): Generator<FilePatch> {
   const moved = renames(changes);
   const movedAway = new Set(moved.values());
   const leaf = (entry?: Entry): Leaf | undefined => (entry?.kind === "directory" ? undefined : entry);
@@ -55,7 +55,7 @@ export function* filePatches(changes: readonly Change[], blobs: Blobs): Generato
   }
 }
 
-export function toPatch(changes: readonly Change[], blobs: Blobs): Buffer {
+export function toPatch(changes: readonly Change[], blobs: Contents): Buffer {
   const parts = [...filePatches(changes, blobs)].map(({ header, lines, binary }) => [
     ...header,
     ...(lines ?? binary()),
@@ -64,7 +64,7 @@ export function toPatch(changes: readonly Change[], blobs: Blobs): Buffer {
   return Buffer.concat(parts.map((lines) => Buffer.from(lines.join("\n"), "latin1")));
 }
 
-function filePatch(path: string, before: Leaf | undefined, after: Leaf | undefined, blobs: Blobs): FilePatch {
+function filePatch(path: string, before: Leaf | undefined, after: Leaf | undefined, blobs: Contents): FilePatch {
   const read = (entry?: Leaf): Buffer => (entry?.kind === "file" ? blobs.read(entry) : bytesOf(entry?.target ?? ""));
   const [old, now] = [read(before), read(after)];
   const header = [start(path, path)];

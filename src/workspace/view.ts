@@ -19,6 +19,8 @@ export interface ViewOptions {
   since: number;
   /** The id of the conversation through whose runs the view passes, if it does. */
   conversation?: string;
+  /** Throws if the directory is no longer the one in which the changes so far were kept. */
+  requireIntact?(): void;
 }
 
 export interface Found {
@@ -77,7 +79,12 @@ export class View {
 
   /** Work takes turns, so that none of it meets a sandbox that is still alive, or half of an edit. */
   exclusive<T>(work: () => T | Promise<T>): Promise<T> {
-    const result = this.#queue.then(() => this.stage.finish()).then(work);
+    const result = this.#queue
+      .then(() => {
+        if (!this.stage.isEmpty) this.#options.requireIntact?.();
+        return this.stage.finish();
+      })
+      .then(work);
     this.#queue = result.catch(() => undefined);
     return result;
   }

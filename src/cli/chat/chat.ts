@@ -15,7 +15,7 @@ import { putDownOnHangUp } from "../attend.ts";
 import { EXIT, exitForError, exitForRun } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { showNextSteps, showWaiting } from "../views/waiting.ts";
-import { COMMANDS, LEAVE, modelOf, staged } from "./commands.ts";
+import { COMMANDS, hasStagedHere, LEAVE, modelOf } from "./commands.ts";
 import { type Editor, LineEditor, lineReader } from "./editor.ts";
 import { Talk } from "./talk.ts";
 
@@ -104,7 +104,8 @@ async function takeLeave(talk: Talk): Promise<void> {
     const what = terminal.isInteractive ? "" : `${showWaiting(wait, terminal.paint)}\n`;
     terminal.note(`\n${what}${showNextSteps(last.id, wait, terminal.paint)}`);
   }
-  if (!talk.isHeldUp && (await staged(talk))) talk.note("Changes are staged, and have not been applied.", "yellow");
+  if (!talk.isHeldUp && (await hasStagedHere(talk)))
+    talk.note("Changes are staged, and have not been applied.", "yellow");
   talk.note("`cordon chat --continue` goes on from here.", "dim");
 }
 

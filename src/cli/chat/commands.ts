@@ -47,9 +47,15 @@ export const COMMANDS: Record<string, Command> = {
   exit: { about: "leave", run: () => LEAVE },
 };
 
-export async function staged({ setting, last }: Talk): Promise<Diff | undefined> {
+async function staged({ setting, last }: Talk): Promise<Diff | undefined> {
   const found = last && (await stagedAt(setting.home, last.id));
   return found?.changes.length ? found : undefined;
+}
+
+/** For a reminder, which a view on another node must not turn into an error. */
+export async function hasStagedHere(talk: Talk): Promise<boolean> {
+  const { last, setting } = talk;
+  return !!last && !(await setting.home.holderOf(last.id)) && !!(await staged(talk));
 }
 
 export function modelOf({ setting: { project, agent }, model }: Talk, choice = model): string {
@@ -113,7 +119,7 @@ async function labels(talk: Talk): Promise<void> {
 }
 
 async function startAfresh(talk: Talk): Promise<void> {
-  if (await staged(talk))
+  if (await hasStagedHere(talk))
     talk.note(`Changes are still staged. \`cordon chat --continue ${talk.last?.id}\` has them.`, "yellow");
   talk.startAfresh();
   talk.note("This is a new conversation.");

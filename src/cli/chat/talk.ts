@@ -12,6 +12,7 @@ import type { Project } from "../../runtime/project.ts";
 import type { RunOptions } from "../../runtime/request.ts";
 import { askInPlace } from "../ask.ts";
 import { isForAPerson } from "../attend.ts";
+import { Relay } from "../relay.ts";
 import type { Session } from "../session.ts";
 import type { Style } from "../terminal.ts";
 import { counted, showCost } from "../views/usage.ts";
@@ -40,12 +41,13 @@ export class Talk {
   readonly #showsReplies = Boolean(process.stdout.isTTY && process.stderr.isTTY);
   #id = newId("chat");
   #interrupt: (() => void) | undefined;
+  #relay: Relay | undefined;
 
   constructor(setting: Setting, model: string | undefined) {
     this.setting = setting;
     this.model = model;
     this.#activity = new Activity(this.#screen, setting.session.terminal.paint, this.#showsReplies);
-    setting.home.feed.listen((event) => this.#activity.show(event));
+    setting.home.feed.listen((event) => (this.#relay ? this.#relay.hear(event) : this.#activity.show(event)));
   }
 
   /** Its last run needs something that was not given here, so no message can follow yet. */
@@ -66,8 +68,9 @@ export class Talk {
       break;
     }
     if (!this.isHeldUp) return;
-    for (const event of await home.store.runs.events(run.id)) this.#activity.recall({ ...event, run: run.id });
-    await this.#attend(() => cordon.resume(run.id));
+    const events = await home.store.runs.events(run.id);
+    for (const event of events) this.#activity.recall({ ...event, run: run.id });
+    await this.#attend(() => cordon.resume(run.id), run.id, events.at(-1)?.seq);
   }
 
   startAfresh(): void {
@@ -105,10 +108,14 @@ export class Talk {
     this.setting.session.terminal.note(folded(text, this.#screen.width), style);
   }
 
-  async #attend(begin: (options: RunOptions) => Promise<Run>): Promise<void> {
-    const { session, cordon } = this.setting;
+  /** For a run that exists already, `heard` is the last of its events that has been taken in. */
+  async #attend(begin: (options: RunOptions) => Promise<Run>, id?: string, heard?: number): Promise<void> {
+    const { session, cordon, home } = this.setting;
+    if (home.store.isCluster)
+      this.#relay = new Relay(home.store.runs, (event) => this.#activity.show(event), id, heard);
     const stop = new AbortController();
-    const quietly = <T>(work: Promise<T>): Promise<T> => work.finally(() => this.#activity.rest());
+    const quietly = <T>(work: Promise<T>): Promise<T> =>
+      work.finally(() => this.#relay?.catchUp()).finally(() => this.#activity.rest());
     this.#interrupt = () => {
       if (this.last && !hasEnded(this.last.status)) cordon.cancel(this.last.id).catch(() => undefined);
       stop.abort();
@@ -127,15 +134,17 @@ export class Talk {
       if (error !== stop.signal.reason) throw error;
     } finally {
       this.#interrupt = undefined;
+      this.#relay?.close();
     }
   }
 
-  async #report({ id, status, output, error, usage }: Run): Promise<void> {
+  async #report({ id, status, output, error, usage, stalled }: Run): Promise<void> {
     const { session, home } = this.setting;
     const answer = output === null ? "" : asText(output);
     if (answer && !this.#showsReplies) session.terminal.result(answer);
     else if (typeof output === "string" && answer !== this.#activity.lastReply) this.#activity.say(answer);
     if (error) this.note(`\n${printable(error.message)}`, "red");
+    if (stalled && !(await home.canCarryOn(id))) this.note(`\n${stalled}`, "yellow");
     if (status === "cancelled") this.note("\nInterrupted. The conversation is kept.", "yellow");
     if (usage.turns === 0) return;
 

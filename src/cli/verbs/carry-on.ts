@@ -97,14 +97,19 @@ async function carryOn(
     const owner = origin.owner === "server" ? "server" : "program";
     if (!record) throw new CordonError("usage", `${id} belongs to the ${owner} that started it, which must resume it.`);
     await record();
-    if (flags.json) session.terminal.json(await runs.get(id));
+    const run = await runs.get(id);
+    if (flags.json) session.terminal.json(run);
     session.terminal.note(`Recorded. The ${owner} that started ${id} will carry it on.`);
+    if (run.stalled) session.hint(run.stalled, "yellow");
     return EXIT.ok;
   }
   const { cordon, project } = await session.cordon(session.options.config ? session.origin() : origin);
   if (!hasEnded((await runs.standing(id)).status)) await programFor(await session.home(), project, started);
-  await record?.();
-  return attend(session, cordon, { ...flags, id }, () => cordon.resume(id));
+  // In a cluster a worker may go on as soon as it is recorded, so the listening begins first.
+  return attend(session, cordon, { ...flags, id }, async () => {
+    await record?.();
+    return cordon.resume(id);
+  });
 }
 
 /** The server carries the run on. */

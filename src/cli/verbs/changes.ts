@@ -13,8 +13,8 @@ interface DiffFlags {
 export async function diff(session: Session, id: string, { path, include, ...flags }: DiffFlags): Promise<void> {
   const { terminal } = session;
   const found = await session.call("GET /v1/runs/:id/diff", { id, path, include });
-  const { changes, left_out } = found;
-  for (const line of left_out) terminal.note(line, "dim");
+  const { changes, left_out, elsewhere } = found;
+  for (const line of left_out.concat(elsewhere ?? [])) terminal.note(line, "dim");
   if (flags.json) terminal.json(changes);
   else if (changes.length === 0) terminal.note("No changes.");
   else if (flags.patch) {

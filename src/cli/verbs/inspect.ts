@@ -38,16 +38,18 @@ export async function runs(
   if (flags.json) return terminal.json(list);
   if (list.length === 0) return terminal.note("No runs.");
 
+  const store = session.server ? undefined : (await session.home()).store;
   const rows = [["RUN", "NAME", "STATUS", "STARTED", "COST", "NEEDS"].map((title) => terminal.paintOut("dim", title))];
-  for (const { id, name, status, started_at, erased_at, usage, waiting } of list) {
-    // A server carries its runs on by itself.
-    const needs = !session.server && (await (await session.home()).store.runs.standing(id)).due ? ["resume"] : [];
+  for (const { id, name, status, started_at, erased_at, usage, waiting, stalled } of list) {
+    // A server carries its runs on by itself, and so do a cluster's workers.
+    const needs = store && !store.isCluster && (await store.runs.standing(id)).due ? ["resume"] : [];
     const started = new Date(started_at).toLocaleString("sv-SE");
     const needed = [...waiting.map((wait) => wait.id), ...needs].join(" ");
-    const state = terminal.paintOut(COLOURS[status], status) + (erased_at ? ", erased" : "");
+    const state = terminal.paintOut(COLOURS[status], status) + (erased_at ? ", erased" : stalled ? ", stalled" : "");
     rows.push([id, name, state, started, showCost(usage.cost_usd), needed]);
   }
   terminal.print(table(rows));
+  for (const why of new Set(list.map(({ stalled }) => stalled))) if (why) session.hint(`Stalled: ${why}`, "yellow");
 }
 
 export async function show(
@@ -75,6 +77,7 @@ export async function show(
     for (const line of timeline.lines(event)) terminal.print(`${time}  ${line}`);
   }
   if (artifacts.length > 0) terminal.print(`\n${showArtifacts(artifacts, paint)}`);
+  if (run.stalled) terminal.print(`\n${paint("yellow", `Stalled: ${run.stalled}`)}`);
   for (const wait of run.waiting)
     terminal.print(`\n${showWaiting(wait, paint)}\n${showNextSteps(run.id, wait, paint, session.command)}`);
 }

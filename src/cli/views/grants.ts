@@ -112,7 +112,6 @@ export async function showGrants(project: Project, paint: Paint): Promise<string
       ["web", web.hosts.join(", ") || "no hosts"],
       ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
       ...showMonitoring(config, given),
-      ...(store ? [["store", `PostgreSQL, at the address in ${showSecretRef(store.url)}`]] : []),
       ...(store?.artifacts
         ? [["artifacts", store.artifacts.url + given(refsAmong(Object.values(store.artifacts.credentials)))]]
         : []),

@@ -4,9 +4,15 @@ import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 
+const NAME_FILE = "node";
+
+export function isNode(views: string): boolean {
+  return existsSync(join(views, NAME_FILE));
+}
+
 /** A node is a directory of staged views. Its name is kept in there, so that the two are lost together or not at all. */
 export function nodeAt(views: string): string {
-  const file = join(views, "node");
+  const file = join(views, NAME_FILE);
   if (!existsSync(file)) {
     const draft = join(views, newId(".node"));
     mkdirSync(views, { recursive: true, mode: 0o700 });

@@ -19,7 +19,7 @@ export function routeOf(project: Project, origin: Origin, name: string): Route {
 /** Those of this engine's revision and of every earlier one. A later one's wake-ups never reach it. */
 export function queuesFor(origin: Origin, tags: readonly string[], node: string | null): string[] {
   return Array.from({ length: REVISION }, (_, i) => baseQueue({ config: keyOf(origin), revision: i + 1 })).flatMap(
-    (queue) => [...tags.map((tag) => queueOf({ queue, tag, node: null })), queueOf({ queue, tag: "", node })],
+    (queue) => tags.flatMap((tag) => [queueOf({ queue, tag, node: null }), queueOf({ queue, tag, node })]),
   );
 }
 

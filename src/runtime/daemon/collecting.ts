@@ -1,6 +1,6 @@
 /** A server enforces `retention` by itself. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { gc } from "../gc.ts";
+import { collectViews, gc } from "../gc.ts";
 import type { Project } from "../project.ts";
 import type { Daemon } from "./daemon.ts";
 import type { Duty } from "./duties.ts";
@@ -8,6 +8,7 @@ import type { Duty } from "./duties.ts";
 /** A server that has just started has runs to carry on first. */
 const FIRST_MS = 60_000;
 const DAY_MS = 86_400_000;
+const VIEWS_EVERY_MS = 600_000;
 
 /** The schedule outlasts each configuration: a reload neither brings a collection about nor puts one off. */
 export function collecting(): Duty {
@@ -26,6 +27,23 @@ export function collecting(): Duty {
     }
   };
 }
+
+/** In a cluster any node may erase a run, and only the one that has its view can remove that. */
+export const collectingViews: Duty = async ({ home, log }) => {
+  if (!home.store.isCluster) return undefined;
+  return async (stop) => {
+    while (!stop.aborted) {
+      try {
+        const { views, problems } = await collectViews(home, stop);
+        for (const problem of problems) log.error("gc.failed", problem);
+        if (views.length > 0) log.info("gc.done", { views: views.length });
+      } catch (error) {
+        if (!stop.aborted) log.error("gc.failed", error);
+      }
+      await sleep(VIEWS_EVERY_MS, undefined, { signal: stop }).catch(() => undefined);
+    }
+  };
+};
 
 async function collect({ home, log }: Daemon, { loaded, config }: Project, stop: AbortSignal): Promise<void> {
   const retention = { config: loaded.path, ms: config.retention };

@@ -16,7 +16,7 @@ import { codeOf, type Wiring } from "../code.ts";
 import type { Earlier } from "../conversations.ts";
 import { type Ending, endingOf } from "../ending.ts";
 import { frozenOf } from "../frozen.ts";
-import { openView } from "../staging.ts";
+import { recordedView } from "../staging.ts";
 
 export interface Finished {
   frame: Frame;
@@ -59,7 +59,7 @@ export async function rehearse(
   const states: Rehearsed["states"] = new Map();
   const wiring: Wiring = {
     models: new Map(chains),
-    view: openView(run, started),
+    view: recordedView(run, started),
     protect: [],
     equip: () => ({ offers: async () => [], granted: () => undefined }),
     earlier,

@@ -87,7 +87,7 @@ export const OUTCOMES = {
     query: selection,
     output: "application/octet-stream",
     async handle({ id, ...input }, context) {
-      const { changes, blobs } = await changesOf(context.home.store, id, selected(context, input));
+      const { changes, blobs } = await changesOf(context.home, id, selected(context, input));
       return download((await import("../../workspace/patch.ts")).toPatch(changes, blobs));
     },
   }),
@@ -98,7 +98,7 @@ export const OUTCOMES = {
     roles: OPERATOR,
     body: { paths: z.array(z.string()).optional() },
     output: z.array(shape.described<Change>("A change that was put back.")),
-    handle: ({ id, paths }, { caller, home }) => undoRun(home.store, id, tidyPaths(paths), caller.principal),
+    handle: ({ id, paths }, { caller, home }) => undoRun(home, id, tidyPaths(paths), caller.principal),
   }),
 
   "GET /v1/runs/:id/artifacts": route({
