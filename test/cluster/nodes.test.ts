@@ -307,7 +307,8 @@ describe("a staged view", () => {
     await expect.poll(() => scene.service.count("/doubtful")).toBe(1);
     const { waiting } = await a.cancel(id);
     await scene.sql("UPDATE runs SET node = 'gone' WHERE id = ?", id);
-    expect(await b.call("POST /v1/uncertain/:id", { id: waiting[0].id, applied: true })).toMatchObject({ waiting: [] });
+    await b.call("POST /v1/uncertain/:id", { id: waiting[0].id, applied: true });
+    await expect.poll(() => scene.types(id)).toContain("wait.closed");
   });
 
   test("keeps its run from other nodes when its own is gone, and is removed there once it is erased", async () => {
