@@ -23,6 +23,7 @@ const bucket = z.strictObject({
 });
 
 export type BucketConfig = z.output<typeof bucket>;
+
 import { didYouMean } from "../core/suggest.ts";
 import { matchWildcard } from "../core/wildcard.ts";
 import type { Problem } from "./document.ts";

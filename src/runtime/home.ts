@@ -109,7 +109,8 @@ export class Home {
 
   /** Records a new run and starts to drive it; or with no program, leaves it due. `isNew` is false if the key had begun one. */
   async begin(started: RunStarted, program: Program | undefined, key?: string, most?: number): Promise<Begun> {
-    const lease = await this.store.runs.create(started, this.#self, key, most);
+    const isQueued = !program || !this.#isFor({ tag: started.route.tag, node: null });
+    const lease = await this.store.runs.create(started, this.#self, key, isQueued ? most : undefined);
     if (typeof lease === "string") return { id: lease, isNew: false };
     for (const event of lease.events) this.feed.committed(lease.id, event);
     if (program && this.#isFor(lease)) return { id: lease.id, isNew: true, driving: this.#drive(lease, program, true) };

@@ -51,8 +51,8 @@ export async function loadMasterKey(home: string, env: Environment, isNewHome: b
   if (isMissing && !isNewHome) {
     throw new CordonError(
       "store",
-      `The master key ${file} is missing, and the data in ${home} cannot be read without it. ` +
-        "Restore the file or set CORDON_MASTER_KEY. To start afresh, set CORDON_HOME to another directory.",
+      `The master key ${file} is missing, and the store cannot be read without it. ` +
+        "Restore the file or set CORDON_MASTER_KEY. To start afresh, give another CORDON_HOME, or in a cluster another store.schema.",
     );
   }
   try {

@@ -1,4 +1,5 @@
 /** In a cluster, which workers a run is for, and how they hear that it is due. On SQLite none of this does anything. */
+import { CordonError } from "../core/errors.ts";
 import type { Route } from "../core/events.ts";
 import type { Database, Sql } from "./database.ts";
 import { isStopped } from "./home-chain.ts";
@@ -29,6 +30,10 @@ export function baseQueue({ config, revision }: Omit<Route, "tag">): string {
 
 export function queueOf({ queue, tag, node }: Routed): string {
   return `${queue}/tag/${tag}${node === null ? "" : `/node/${node}`}`;
+}
+
+export function queueIsFull(): CordonError {
+  return new CordonError("busy", "The queue of runs is full. Try again in a moment.");
 }
 
 export function revisionOf({ queue }: Routed): number {
@@ -101,11 +106,6 @@ export class Queues {
       ...(await sql.all<RunRow>(late, ...queues, sql.now() - graceMs, limit)),
     ]);
     return rows.map(({ id }) => id);
-  }
-
-  /** How many of a principal's runs are running or queued, counted no further than `most`. */
-  underWay(principal: string, most: number): Promise<number> {
-    return this.#database.read((sql) => underWay(sql, principal, most));
   }
 
   depths(): Promise<Depth[]> {

@@ -13,7 +13,7 @@ import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
-import { baseQueue, revisionOf, underWay, wake, whyStalled } from "./routing.ts";
+import { baseQueue, queueIsFull, revisionOf, underWay, wake, whyStalled } from "./routing.ts";
 import { addRunKey } from "./run-keys.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
 import { waitsOf } from "./waits.ts";
@@ -82,7 +82,7 @@ export class Runs {
       }
       if (earlier || (await isStopped(sql))) return earlier?.id;
       if (most !== undefined && (await underWay(sql, principal, most)) >= most) {
-        return new CordonError("busy", "The queue of runs is full. Try again in a moment.");
+        return queueIsFull();
       }
       const erased = follows && (await sql.get<RunRow>("SELECT * FROM runs WHERE id = ? AND erased_at > 0", follows));
       if (erased) return erasedError(erased);

@@ -7,6 +7,7 @@ import { digestOf } from "../../core/json.ts";
 import { quoted } from "../../core/printable.ts";
 import type { Decision } from "../../core/run.ts";
 import { Slots } from "../../gate/slots.ts";
+import { queueIsFull } from "../../store/routing.ts";
 import { standingCredentials } from "../audit/standing.ts";
 import { decide, openWait } from "../decisions.ts";
 import { localUser } from "../environment.ts";
@@ -130,30 +131,22 @@ export class Daemon {
   /** Starts a run, or queues it. The caller has seen to it that this is allowed. */
   async submit(plan: () => Promise<RunStarted>, idempotencyKey?: string): Promise<string> {
     if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
-    const { queues, isCluster } = this.home.store;
-    const { queue } = this.project.config.server;
-    const [hasRoom, full] = [this.#slots.free > 0, "The queue of runs is full. Try again in a moment."];
+    const [{ isCluster }, { queue }] = [this.home.store, this.project.config.server];
     // In a cluster each principal has a queue of that length, so that nobody's burst shuts the others out.
-    const admitted = async (): Promise<RunStarted> => {
-      const started = await plan();
-      const isShared = isCluster && !(hasRoom && this.home.tags.includes(started.route.tag));
-      if (isShared && (await queues.underWay(started.principal, queue)) >= queue) throw new CordonError("busy", full);
-      return started;
-    };
-    if (hasRoom) {
+    const options = { idempotencyKey, most: isCluster ? queue : undefined };
+    if (this.#slots.free > 0) {
       return new Promise((begun, failed) => {
         const work = async (): Promise<unknown> => {
-          const { id, settled } = await this.launcher.launch(admitted, { idempotencyKey });
+          const { id, settled } = await this.launcher.launch(plan, options);
           begun(id);
           return settled.catch((error: unknown) => this.log.error("run.stalled", error, { run: id }));
         };
         this.#inTurn(work).catch(failed);
       });
     }
-    if (!isCluster && this.load.queued >= queue) throw new CordonError("busy", full);
+    if (!isCluster && this.load.queued >= queue) throw queueIsFull();
     this.#queueing++;
-    const options = { idempotencyKey, most: isCluster ? queue : undefined };
-    const { id } = await this.launcher.launch(admitted, options, true).finally(() => this.#queueing--);
+    const { id } = await this.launcher.launch(plan, options, true).finally(() => this.#queueing--);
     this.wake(id);
     return id;
   }

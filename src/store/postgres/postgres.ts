@@ -23,8 +23,15 @@ export interface PostgresOptions {
 
 /** For how long a transaction waits to begin, as while the server restarts. One that has begun is never repeated. */
 const OUTAGE_MS = 30_000;
-/** A node that freezes in a write holds its locks for no longer than this, which is less than a lease. */
-const WRITING = "SET LOCAL idle_in_transaction_session_timeout = '8s'; SET LOCAL lock_timeout = '60s'";
+const SETTINGS = [
+  // A node that freezes in a write holds its locks for no longer than this, which is less than a lease.
+  "SET idle_in_transaction_session_timeout = '8s'",
+  "SET lock_timeout = '60s'",
+  // Whatever the server's default is, a commit is on disk when it is answered. A stricter setting stands.
+  "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+];
+/** A reader holds nobody up. */
+const READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0";
 const CLOCK = "SELECT version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM format";
 /** Is taken by every write that names no locks of its own. */
 const HOME = "home";
@@ -57,6 +64,7 @@ class PostgresDatabase implements Database {
   readonly #turns: Turns;
   readonly #groups: GroupCommit;
   readonly #statements = new Map<string, { name: string; text: string }>();
+  readonly #setUp = new WeakSet<pg.PoolClient>();
   readonly #underWay = new Set<Promise<unknown>>();
   #wakeUps: Promise<WakeUps> | undefined;
   #hasJobsSchema = false;
@@ -98,7 +106,7 @@ class PostgresDatabase implements Database {
   }
 
   read<T>(work: Work<T>): Promise<T> {
-    return this.#track(this.#transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", [], work));
+    return this.#track(this.#transaction([READING], work));
   }
 
   write<T>(work: Work<T>, locks?: readonly string[]): Promise<T> {
@@ -142,22 +150,25 @@ class PostgresDatabase implements Database {
   #writing<T>(locks: readonly string[], work: Work<T>): Promise<T> {
     const keys = [...new Set(locks)].sort().map((lock) => pg.escapeLiteral(`cordon ${this.#options.schema} ${lock}`));
     const taking = keys.map((key) => `SELECT pg_advisory_xact_lock(hashtextextended(${key}, 0))`);
-    // Whatever the server's default is, a commit is on disk when it is answered. A stricter setting stands.
-    const durably =
-      "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
-    return this.#transaction("BEGIN ISOLATION LEVEL READ COMMITTED", [WRITING, durably, ...taking], work);
+    return this.#transaction(["BEGIN ISOLATION LEVEL READ COMMITTED", ...taking], work);
   }
 
-  async #transaction<T>(begin: string, steps: readonly string[], work: Work<T>): Promise<T> {
+  async #transaction<T>(opening: readonly string[], work: Work<T>): Promise<T> {
     try {
-      const opening = [begin, `SET LOCAL search_path = "${this.#options.schema}"`, ...steps, CLOCK].join("; ");
-      const { client, version, now } = await this.#begin(opening);
+      const { client, version, now } = await this.#begin([...opening, CLOCK].join("; "));
       try {
         // A node of a later Cordon may have migrated the store since this one opened it.
         knownFormat(this.name, version);
         const result = await work(this.#sqlOn(client, now));
-        if ((await client.query("COMMIT")).command !== "COMMIT") throw new Error("the transaction was rolled back");
-        client.release();
+        const ending = client.query("COMMIT");
+        // What has been read is good whatever becomes of this.
+        if (opening[0] === READING)
+          ending.then(
+            () => client.release(),
+            () => client.release(true),
+          );
+        else if ((await ending).command === "COMMIT") client.release();
+        else throw new Error("the transaction was rolled back");
         return result;
       } catch (error) {
         const isBroken = await client.query("ROLLBACK").then(
@@ -178,6 +189,9 @@ class PostgresDatabase implements Database {
       let client: pg.PoolClient | undefined;
       try {
         client = await this.#pool.connect();
+        if (!this.#setUp.has(client))
+          await client.query([`SET search_path = "${this.#options.schema}"`, ...SETTINGS].join("; "));
+        this.#setUp.add(client);
         const results = (await client.query(opening)) as unknown as pg.QueryResult[];
         return { client, ...results.at(-1)?.rows[0] };
       } catch (error) {
