@@ -131,16 +131,16 @@ export class Chain {
     );
   }
 
-  async insert(sql: Sql, { seq, types, time, payload, hash }: EventRow): Promise<void> {
+  insert(sql: Sql, { seq, types, time, payload, hash }: EventRow): void {
     const statement = "INSERT INTO events (chain, seq, types, time, payload, hash) VALUES (?, ?, ?, ?, ?, ?)";
-    await sql.run(statement, this.id, seq, types, time, payload, hash);
+    sql.send(statement, this.id, seq, types, time, payload, hash);
   }
 
   /** Leaves only the digest of each payload. The rows are written anew, so that they are packed close again. */
   async hollow(sql: Sql): Promise<void> {
     const rows = await this.rows(sql);
     await sql.run("DELETE FROM events WHERE chain = ?", this.id);
-    for (const row of rows) await this.insert(sql, { ...row, payload: digest("sha256", row.payload, "buffer") });
+    for (const row of rows) this.insert(sql, { ...row, payload: digest("sha256", row.payload, "buffer") });
   }
 
   /** Hashes are in hex here: a buffer for each would cost more than the hashing. */

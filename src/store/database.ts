@@ -10,6 +10,8 @@ export interface Sql {
   get<Row>(statement: string, ...parameters: Parameter[]): Promise<Row | undefined>;
   /** Resolves to the number of rows changed. */
   run(statement: string, ...parameters: Parameter[]): Promise<number>;
+  /** For a statement whose answer is not needed, and is not waited for. If it fails, so does the transaction. */
+  send(statement: string, ...parameters: Parameter[]): void;
   /** Only in a cluster: has a worker look at a run, if this transaction commits. */
   enqueue?(wakeUp: WakeUp): Promise<void>;
   /** The database's. A transaction may read from it, and never uploads. */

@@ -20,8 +20,8 @@ export async function recordInHome(sql: Sql, keys: Keyring, event: HomeEvent): P
   const chain = keys.chain(HOME_CHAIN);
   const row = chain.next(await homeTip(sql, keys), keys.homeKey, [entryOf(event, Date.now())]);
   const head = chain.head(row);
-  await chain.insert(sql, row);
-  await sql.run("UPDATE home SET head_seq = ?, head_hash = ?, head_seal = ?", row.seq, row.hash, head.head_seal);
+  chain.insert(sql, row);
+  sql.send("UPDATE home SET head_seq = ?, head_hash = ?, head_seal = ?", row.seq, row.hash, head.head_seal);
   return row.seq;
 }
 

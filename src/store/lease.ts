@@ -207,7 +207,7 @@ export class Lease {
     );
     if (!moved) return undefined;
     for (const { row, held } of rows) {
-      await this.#run.chain.insert(sql, row);
+      this.#run.chain.insert(sql, row);
       for (const [i, entry] of held.entries()) {
         for (const artifact of entry.artifacts) await this.#run.artifacts.put(sql, artifact);
         await this.#index(sql, entry, row.seq + i, row.hash);
@@ -248,16 +248,13 @@ export class Lease {
       if (wait && event.decision.kind === "not-applied") {
         await refund(sql, this.#payer((await this.#run.event<WaitOpened>(sql, wait.seq)).at));
       }
-      await sql.run("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
+      sql.send("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
     } else if (event.type === "signal.received") {
-      await sql.run("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
+      sql.send("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
     } else if (event.type === "run.ended") {
       const { type, status } = event;
-      await sql.run("UPDATE runs SET status = ?, end_seq = ? WHERE id = ?", status, seq, this.id);
-      await sql.run(
-        "DELETE FROM inbox WHERE run = ? AND id NOT IN (SELECT id FROM waits WHERE run = inbox.run)",
-        this.id,
-      );
+      sql.send("UPDATE runs SET status = ?, end_seq = ? WHERE id = ?", status, seq, this.id);
+      sql.send("DELETE FROM inbox WHERE run = ? AND id NOT IN (SELECT id FROM waits WHERE run = inbox.run)", this.id);
       await recordInHome(sql, this.#keys, { type, run: this.id, status, end_seq: seq, hash: hash.toString("hex") });
     }
   }

@@ -90,8 +90,8 @@ export class Runs {
       if (latest && latest.id !== follows)
         return new CordonError("conflict", `${latest.id} has just begun in that conversation.`);
       const number = await recordInHome(sql, this.#keys, { type: "run.started", run: id, name, principal, via });
-      await chain.insert(sql, first);
-      await sql.run(
+      chain.insert(sql, first);
+      sql.send(
         `INSERT INTO runs (id, number, name, principal, request_key, follows, conversation, created_at, status, usage,
                            head_seq, head_hash, head_seal, driver, epoch, lease_until, queue, tag, node)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, 1, ?, ?, ?, ?)`,

@@ -43,6 +43,7 @@ class SqliteDatabase implements Database {
     all: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).all(values) as Row[],
     get: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).get(values) as Row | undefined,
     run: async (text, ...values) => this.#statement(text).run(values).changes,
+    send: (text, ...values) => void this.#statement(text).run(values),
   };
 
   constructor(path: string, turns: Turns) {

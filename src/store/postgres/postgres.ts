@@ -83,6 +83,7 @@ class PostgresDatabase implements Database {
       max: connections,
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
+      pipeline: true,
       application_name: "cordon",
       types: { getTypeParser: (type: number) => PARSERS[type] ?? pg.types.getTypeParser(type) } as pg.CustomTypesConfig,
     });
@@ -155,11 +156,12 @@ class PostgresDatabase implements Database {
 
   async #transaction<T>(opening: readonly string[], work: Work<T>): Promise<T> {
     try {
-      const { client, version, now } = await this.#begin([...opening, CLOCK].join("; "));
+      const { client, version, now } = await this.#begin(opening.join("; "));
+      const unheard: unknown[] = [];
       try {
         // A node of a later Cordon may have migrated the store since this one opened it.
         knownFormat(this.name, version);
-        const result = await work(this.#sqlOn(client, now));
+        const result = await work(this.#sqlOn(client, now, unheard));
         const ending = client.query("COMMIT");
         // What has been read is good whatever becomes of this.
         if (opening[0] === READING)
@@ -170,7 +172,9 @@ class PostgresDatabase implements Database {
         else if ((await ending).command === "COMMIT") client.release();
         else throw new Error("the transaction was rolled back");
         return result;
-      } catch (error) {
+      } catch (thrown) {
+        // Whatever follows a statement that failed says only that the transaction is over.
+        const [error = thrown] = unheard;
         const isBroken = await client.query("ROLLBACK").then(
           () => false,
           () => true,
@@ -192,8 +196,8 @@ class PostgresDatabase implements Database {
         if (!this.#setUp.has(client))
           await client.query([`SET search_path = "${this.#options.schema}"`, ...SETTINGS].join("; "));
         this.#setUp.add(client);
-        const results = (await client.query(opening)) as unknown as pg.QueryResult[];
-        return { client, ...results.at(-1)?.rows[0] };
+        const [, { rows }] = await Promise.all([ask(client, { text: opening }), ask(client, this.#prepared(CLOCK))]);
+        return { client, ...rows[0] };
       } catch (error) {
         client?.release(true);
         if (!isOutage(error)) throw error;
@@ -206,17 +210,18 @@ class PostgresDatabase implements Database {
     return new Outage(messageOf(storeError(this.name, cause)), { cause });
   }
 
-  #sqlOn(client: pg.PoolClient, began: number): Sql {
+  #sqlOn(client: pg.PoolClient, began: number, failures: unknown[]): Sql {
     const since = performance.now();
     const now = (): number => began + Math.floor(performance.now() - since);
     const query = (statement: string, values: Parameter[]): Promise<pg.QueryResult> =>
-      client.query({ ...this.#prepared(statement), values: values.map(storable) });
+      ask(client, { ...this.#prepared(statement), values: values.map(storable) });
     return {
       now,
       bucket: this.bucket,
       all: async (statement, ...values) => (await query(statement, values)).rows,
       get: async (statement, ...values) => (await query(statement, values)).rows[0],
       run: async (statement, ...values) => (await query(statement, values)).rowCount ?? 0,
+      send: (statement, ...values) => void query(statement, values).catch((error: unknown) => failures.push(error)),
       enqueue: async (wakeUp) => (await this.#carrier()).send(client, wakeUp, now()),
     };
   }
@@ -236,6 +241,14 @@ class PostgresDatabase implements Database {
     );
     return this.#wakeUps;
   }
+}
+
+/** Statements that are asked for together go out in one packet. */
+function ask(client: pg.PoolClient, query: pg.QueryConfig): Promise<pg.QueryResult> {
+  const { stream } = client.connection;
+  stream.cork();
+  process.nextTick(() => stream.uncork());
+  return client.query(query);
 }
 
 /** PostgreSQL's text cannot hold a NUL, and one in an id from a caller must not fail the writes beside it. */
