@@ -29,8 +29,8 @@ export default defineConfig([
       "write-code-cache": "src/cli/write-code-cache.ts",
     },
   },
-  // `cordon` is cli.cjs, which saves starting Node's module loader. cli.js is the same program.
-  { ...BUNDLED, entry: { cli: "src/cli/start.ts" }, format: ["cjs", "esm"], outputOptions: { strict: true } },
+  // It is built alone, so that it shares no chunk.
+  { ...BUNDLED, entry: { cli: "src/cli/start.ts" } },
   // The command line is CommonJS, with no `import()` left in it, because only such code can be kept compiled on Node 20.
   {
     ...BUNDLED,

@@ -11,13 +11,13 @@ import { handOver, IS_ROOT, ORDINARY, reachableNode } from "./support/ordinary-u
 /** The real loader, with one small chunk that has been run once. */
 function installed() {
   const root = tempDir({
-    "cli.cjs": readFileSync(CLI, "utf8"),
+    "cli.mjs": readFileSync(CLI, "utf8"),
     "main.cjs": 'console.log("one");',
   });
   const node = reachableNode(root);
   const entry = join(root, "compiled", `${process.version}-${process.arch}`, "main");
   const run = (flags = [], user = {}) =>
-    execFileSync(node, [...flags, join(root, "cli.cjs")], { ...user, env: {}, encoding: "utf8" }).trim();
+    execFileSync(node, [...flags, join(root, "cli.mjs")], { ...user, env: {}, encoding: "utf8" }).trim();
   expect(run()).toBe("one");
 
   /** Pairs the text "two" with the code for "one", so that the output tells whether the entry was used. */

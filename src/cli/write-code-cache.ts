@@ -4,5 +4,5 @@ import { fileURLToPath } from "node:url";
 import { compile } from "./code-cache.ts";
 
 for (const name of readdirSync(new URL(".", import.meta.url))) {
-  if (name.endsWith(".cjs") && name !== "cli.cjs") compile(fileURLToPath(new URL(name, import.meta.url)));
+  if (name.endsWith(".cjs")) compile(fileURLToPath(new URL(name, import.meta.url)));
 }

@@ -63,5 +63,5 @@ export function tampered(edits) {
     for (const before of found) left.delete(before);
   }
   expect([...left]).toEqual([]);
-  return { program: [process.execPath, join(root, "dist/cli.cjs")] };
+  return { program: [process.execPath, join(root, "dist/cli.js")] };
 }

@@ -7,7 +7,7 @@ import { expect, onTestFinished } from "vitest";
 import { storeEnv } from "./database.ts";
 import { tempDir, writeFiles } from "./files.ts";
 
-export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** A working directory with these files and a home of its own, and the built CLI to run in it. */
 export function project(files = {}, moreEnv = {}, { program = [process.execPath, CLI], user = {} } = {}) {

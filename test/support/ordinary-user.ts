@@ -40,7 +40,7 @@ export function installedCli() {
   }
   const node = reachableNode(directory);
   chmodSync(handOver(directory), 0o755);
-  return [node, join(directory, "dist/cli.cjs")];
+  return [node, join(directory, "dist/cli.js")];
 }
 
 /** As `project`, but its files are the ordinary user's, and `cordon(...args)` runs as that user. */
