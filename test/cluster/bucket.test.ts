@@ -5,9 +5,10 @@ import { cliOn, fetchThenSend } from "../store/support.ts";
 import { referenceTo } from "../support/files.ts";
 import { serve } from "../support/http.ts";
 import { workflowWith } from "../support/library.ts";
+import { query } from "../support/postgres.ts";
 import { HAS_WEED, S3_ENV, startSeaweed } from "../support/seaweed.ts";
 import { latch, spy } from "../support/tools.ts";
-import { newCluster, query } from "./store-support.ts";
+import { newCluster } from "./store-support.ts";
 
 const LARGE = "private words ".repeat(10_000);
 const credentials = { access_key_id: { env: "S3_KEY" }, secret_access_key: { env: "S3_SECRET" } };

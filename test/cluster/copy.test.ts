@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cliOn, column, execute, fetchThenSend, KILL_AT_COMMIT } from "../store/support.ts";
+import { put, remembering } from "../memory/support.ts";
+import { cliOn, fetchThenSend, KILL_AT_COMMIT } from "../store/support.ts";
 import { project } from "../support/cli.ts";
-import { latch } from "../support/tools.ts";
-import { newCluster, query, verified } from "./store-support.ts";
+import { column, execute } from "../support/database.ts";
+import { call } from "../support/model-server.ts";
+import { query } from "../support/postgres.ts";
+import { latch, spy } from "../support/tools.ts";
+import { newCluster, verified } from "./store-support.ts";
 
 const LARGE = "word ".repeat(50_000);
 
@@ -37,6 +41,30 @@ test("a home moves whole, its runs go on in the cluster, and never again at home
   expect((await cliOn(home, direct).cordon("store", "copy")).stderr).toMatch("has runs already");
 });
 
+test("memory, tokens, used quota and an uncertain act mean the same in the cluster", async () => {
+  const { direct, store } = newCluster();
+  const [pay, hang] = [spy({ returns: [] }), spy({ returns: [], timeout: "20ms" }, () => new Promise(() => {}))];
+  const policies = [
+    { name: "payments", tool: "pay", action: "allow", quota: [{ ledger: "payments", max: 1, period: "1d" }] },
+    { tool: "hang", action: "allow" },
+  ];
+  const { play, recall, reopen, home } = await remembering({ tools: { pay, hang }, policies });
+  const { cordon: cli } = cliOn(home, { CORDON_MASTER_KEY: direct.CORDON_MASTER_KEY });
+  await play([put("city", "Oslo"), call("pay")]);
+  const [uncertain] = (await play([call("hang")])).waiting;
+  await cli("token", "create", "ada", "--role", "user");
+  const { json: tokens } = await cli("token", "list", "--json");
+
+  const there = cliOn(home, direct);
+  expect(await there.cordon("store", "copy")).toMatchObject({ code: 0 });
+  const cordon = await reopen({ store });
+  expect(await recall("city", { cordon })).toBe("Oslo");
+  expect((await there.cordon("token", "list", "--json")).json).toEqual([tokens[0]]);
+  expect((await play([call("pay")], { cordon })).waiting[0].reason).toMatch("beyond the quota");
+  expect(await cordon.resolve(uncertain.id, { applied: true })).toMatchObject({ status: "succeeded" });
+  expect([pay.calls.length, hang.calls.length]).toEqual([1, 1]);
+});
+
 test("a run that is being driven, or is damaged, leaves both stores as they were", async () => {
   const { direct, schema } = newCluster();
   const held = latch();
@@ -47,7 +75,7 @@ test("a run that is being driven, or is damaged, leaves both stores as they were
   held.open();
   await running;
 
-  execute(home, "UPDATE artifacts SET payload = x'00'");
+  await execute(home, "UPDATE artifacts SET payload = x'00'");
   expect((await cliOn(home, direct).cordon("store", "copy")).stderr).toMatch(/does not verify.*in use as before/);
   expect(await query(`SELECT FROM ${schema}.events`)).toEqual([]);
   expect(await cordon.run("agent", { prompt: "Go." })).toMatchObject({ status: "waiting" });
@@ -66,7 +94,7 @@ test("a copy that is killed is run again, with wake-ups for timers and a node fo
   const { waiting } = (await cordon(["run", "stages", "--json"])).json;
 
   // The first is when the home has been closed. The second is when the cluster has committed too.
-  for (const KILL_AT of ["after 1", "before 2"]) {
+  for (const KILL_AT of ["after 1", "before 3"]) {
     const killed = await cordon(["store", "copy"], { ...direct, KILL_AT, NODE_OPTIONS: KILL_AT_COMMIT });
     expect(killed.signal, killed.stderr).toBe("SIGKILL");
   }

@@ -1,13 +1,6 @@
-import pg from "pg";
-import { inject, vi } from "vitest";
+import { vi } from "vitest";
 import { Home } from "../../src/runtime/home.ts";
 import { clusterEnv } from "../support/postgres.ts";
-
-export async function query(text, url = inject("postgres")) {
-  const client = new pg.Client(url);
-  await client.connect();
-  return (await client.query(text).finally(() => client.end())).rows;
-}
 
 /** A new cluster whose key this process has. It is used only by a configuration that has `store`. */
 export function newCluster() {

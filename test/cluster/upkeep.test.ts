@@ -6,8 +6,9 @@ import { postgresProgram } from "../../scripts/postgres.js";
 import { cliOn } from "../store/support.ts";
 import { project } from "../support/cli.ts";
 import { workflowWith } from "../support/library.ts";
+import { query } from "../support/postgres.ts";
 import { latch, spy } from "../support/tools.ts";
-import { newCluster, query, verified } from "./store-support.ts";
+import { newCluster, verified } from "./store-support.ts";
 
 test("a node that a rotation leaves behind fails no run, and one with the new key carries it on", async () => {
   const { direct, store } = newCluster();

@@ -12,8 +12,8 @@ export function clusterEnv() {
 }
 
 /** Runs statements as the server's superuser, on a connection of their own. Resolves to the rows, if there was only one. */
-export async function query(sql) {
-  const client = new pg.Client(inject("postgres"));
+export async function query(sql, url = inject("postgres")) {
+  const client = new pg.Client(url);
   await client.connect();
   return (await client.query(sql).finally(() => client.end())).rows;
 }
