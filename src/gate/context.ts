@@ -4,12 +4,12 @@ import { onAbort } from "../core/abort.ts";
 import type { Delegation } from "../core/events.ts";
 import type { Labels } from "../core/labels.ts";
 import type { DriverId } from "../core/run.ts";
+import type { Slots } from "../core/slots.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Journal } from "./journal.ts";
 import type { SharedBudget } from "./purse.ts";
 import type { Quotas } from "./quota.ts";
 import type { Rule } from "./rules.ts";
-import type { Slots } from "./slots.ts";
 import type { Offer, Tool } from "./tool.ts";
 
 /** What the operator allows a run, given what was configured when it started and what is configured now. */

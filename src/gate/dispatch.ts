@@ -6,6 +6,7 @@ import { CordonError, codeOf, findCause, messageOf, NoReply } from "../core/erro
 import type { ToolIntent, ToolRequested, ToolResult } from "../core/events.ts";
 import { digestOf } from "../core/json.ts";
 import { within } from "../core/position.ts";
+import { Slots } from "../core/slots.ts";
 import { NO_REPLY_RECORDED, uncertainty, type Warrant } from "./approval.ts";
 import { type LabelledCall, labelsOf } from "./call.ts";
 import { settleActsInside } from "./composite.ts";
@@ -13,7 +14,6 @@ import type { CutOff, GateContext, Scope } from "./context.ts";
 import type { Position } from "./history.ts";
 import { completeOnce } from "./model-call.ts";
 import { type Claim, chargesOf } from "./quota.ts";
-import { Slots } from "./slots.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 import { failed, refused, succeeded } from "./tool-result.ts";
 

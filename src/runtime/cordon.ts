@@ -8,7 +8,7 @@ import { CordonError } from "../core/errors.ts";
 import type { RunEvent, RunStarted } from "../core/events.ts";
 import { toJson } from "../core/json.ts";
 import type { Decision, Run } from "../core/run.ts";
-import { Slots } from "../gate/slots.ts";
+import { Slots } from "../core/slots.ts";
 import type { RunFilter } from "../store/runs.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import type { Report } from "../workflow/check/report.ts";

@@ -123,7 +123,7 @@ class Collection {
   async eraseDue(age: number | null, ageOf = (_then: Frozen) => age): Promise<void> {
     const now = Date.now();
     const before = (ms: number | null): number => now - (ms ?? Infinity);
-    for (const { id, time } of await this.#store.eraser.ended()) {
+    for await (const { id, time } of this.#store.eraser.ended()) {
       await this.#pause();
       await this.#withBucket("Runs that have artifacts were passed over.", async () => {
         const frozen = await this.#frozen(id);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Outage } from "../core/errors.ts";
-import type { Slots } from "../gate/slots.ts";
+import type { Slots } from "../core/slots.ts";
 import { ANNOUNCE_EVERY_MS } from "../store/routing.ts";
 import { queuesFor } from "./cluster/route.ts";
 import type { Home } from "./home.ts";
@@ -89,6 +89,7 @@ export class Worker {
           announced = Date.now();
         }
         if (await store.isStopped().catch(inOutage(true))) continue;
+        await store.queues.requeueOrphans(queues, MOST_SWEPT, (run) => this.#busy.has(run)).catch(inOutage(undefined));
         // With no room it still takes one at a time, or a lost wake-up would wait for the whole backlog.
         let room = this.#slots.free || (this.#slots.waiting > queues.length ? 0 : 1);
         if (room === 0) continue;

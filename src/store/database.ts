@@ -43,10 +43,10 @@ export interface Database {
   readonly listen?: Listen;
   /** Only in a cluster that keeps its artifacts there. */
   readonly bucket?: Bucket;
-  /** Only where a transaction would wait out an outage. It rejects at once if one could not begin now. */
+  /** Only where a transaction would wait out an outage. It rejects at once if one could not begin now, or the clocks differ. */
   ping?(): Promise<void>;
-  /** Sees one consistent state. */
-  read<T>(work: Work<T>): Promise<T>;
+  /** Sees one consistent state. Work that `mayFetch` from the bucket is let have only some of the connections. */
+  read<T>(work: Work<T>, mayFetch?: boolean): Promise<T>;
   /**
    * Resolves once the work is on disk. Writes asked for in the same tick may share one transaction, in order,
    * so work that expects to be refused returns a value: if it throws, its neighbours fail with it.

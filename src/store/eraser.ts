@@ -6,6 +6,7 @@ import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
 import { dropMemoryOf } from "./memory/upkeep.ts";
+import { paged } from "./paged.ts";
 import { rewrite } from "./rewrite.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
@@ -35,13 +36,10 @@ export class Eraser {
   }
 
   /** The runs that have ended and are not erased, oldest first, each with the time of its last event. */
-  ended(): Promise<{ id: string; time: number }[]> {
-    return this.#database.read((sql) =>
-      sql.all(
-        `SELECT id, time FROM runs JOIN events ON chain = id AND seq = head_seq
-         WHERE end_seq IS NOT NULL AND erased_at IS NULL ORDER BY number`,
-      ),
-    );
+  ended(): AsyncGenerator<{ id: string; number: number; time: number }> {
+    const statement = `SELECT id, number, time FROM runs JOIN events ON chain = id AND seq = head_seq
+                       WHERE end_seq IS NOT NULL AND erased_at IS NULL AND number > ? ORDER BY number`;
+    return paged({ all: (...asked) => this.#database.read((sql) => sql.all(...asked)) }, statement, "number");
   }
 
   /** Whether a run is erased; nothing, when this home has no such run. */

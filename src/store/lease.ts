@@ -145,7 +145,7 @@ export class Lease {
     const quiet = "SELECT 1 FROM runs WHERE id = ? AND epoch = ? AND wake_at IS NULL AND lease_until > ?";
     if (await this.#database.read((sql) => sql.get(quiet, id, epoch, sql.now() + RENEW_BELOW_MS))) return;
     return this.#held(async (sql) => {
-      const renew = "UPDATE runs SET lease_until = ?, wake_at = NULL WHERE id = ? AND epoch = ?";
+      const renew = "UPDATE runs SET lease_until = ?, wake_at = NULL WHERE id = ? AND epoch = ? AND driver IS NOT NULL";
       if (!(await sql.run(renew, sql.now() + LEASE_MS, id, epoch))) return undefined;
       return { mail: await readInbox(sql, this.#run), stopped: await isStopped(sql) };
     });

@@ -1,7 +1,7 @@
 /** In a cluster, which workers a run is for, and how they hear that it is due. On SQLite none of this does anything. */
 import { CordonError } from "../core/errors.ts";
 import type { Route } from "../core/events.ts";
-import type { Database, Sql } from "./database.ts";
+import type { Database, Parameter, Sql } from "./database.ts";
 import { isStopped } from "./home-chain.ts";
 import type { RunRow } from "./run-row.ts";
 
@@ -9,13 +9,15 @@ export const DEFAULT_TAG = "default";
 
 /** How far a principal's backlog is counted. Beyond it, its runs all rank last. */
 const MOST_RANKED = 1000;
+/** Timers that run out within this time of each other count as one burst. */
+const BURST_MS = 60_000;
 /** A worker says this often that it is listening, and is taken for gone after three times as long. */
 export const ANNOUNCE_EVERY_MS = 5000;
 
 /** The queue that a run's wake-ups go to. */
 const QUEUE_OF_RUN = "queue || '/tag/' || tag || COALESCE('/node/' || node, '')";
 
-/** The runs of one tag that are due and have no driver, and for how long the first has been. */
+/** The runs of one tag that are due and have no live driver, and for how long the first has been. */
 export interface Depth {
   tag: string;
   runs: number;
@@ -41,15 +43,24 @@ export function revisionOf({ queue }: Routed): number {
 }
 
 /**
- * Call this in the transaction that makes a run due. A run ranks by how many its principal has under way, so the
- * thousandth of a burst comes after anyone else's first.
+ * Call this in the transaction that makes a run due. A run ranks by how many its principal has under way or due just
+ * before it, so the thousandth of a burst comes after anyone else's first.
  */
 export async function wake(sql: Sql, id: string): Promise<void> {
   const undriven = "SELECT * FROM runs WHERE id = ? AND driver IS NULL AND wake_at IS NOT NULL";
   const row = sql.enqueue && (await sql.get<RunRow>(undriven, id));
   if (!row) return;
-  const priority = -(await underWay(sql, row.principal, MOST_RANKED));
-  await sql.enqueue?.({ queue: queueOf(row), run: id, at: row.wake_at as number, priority });
+  const [at, { principal }] = [row.wake_at as number, row];
+  const ranks = await Promise.all([
+    underWay(sql, principal, MOST_RANKED),
+    count(
+      sql,
+      "status = 'waiting' AND principal = ? AND wake_at BETWEEN ? AND ?",
+      [principal, at - BURST_MS, at],
+      MOST_RANKED,
+    ),
+  ]);
+  await sql.enqueue?.({ queue: queueOf(row), run: id, at, priority: -(ranks[0] + ranks[1]) });
 }
 
 /** Says so, if a run needs a worker and none that could drive it is listening. */
@@ -65,10 +76,13 @@ export async function whyStalled(sql: Sql, row: RunRow): Promise<string | undefi
     : `Its staged workspace is on the node ${node}, where no worker with the tag "${tag}" is running. Start one there, or \`cordon cancel ${id}\`.`;
 }
 
-export async function underWay(sql: Sql, principal: string, most: number): Promise<number> {
-  const statement =
-    "SELECT COUNT(*) AS count FROM (SELECT 1 FROM runs WHERE principal = ? AND status = 'running' LIMIT ?) AS counted";
-  return ((await sql.get<{ count: number }>(statement, principal, most)) as { count: number }).count;
+export function underWay(sql: Sql, principal: string, most: number): Promise<number> {
+  return count(sql, "principal = ? AND status = 'running'", [principal], most);
+}
+
+async function count(sql: Sql, where: string, values: Parameter[], most: number): Promise<number> {
+  const statement = `SELECT COUNT(*) AS count FROM (SELECT 1 FROM runs WHERE ${where} LIMIT ?) AS counted`;
+  return ((await sql.get<{ count: number }>(statement, ...values, most)) as { count: number }).count;
 }
 
 export class Queues {
@@ -94,23 +108,36 @@ export class Queues {
     );
   }
 
-  /** Runs whose driver has fallen silent, and then those that have been due for so long that a wake-up may be lost. */
-  async overdue(queues: readonly string[], graceMs: number, limit: number): Promise<string[]> {
-    const among = `SELECT id FROM runs WHERE ${QUEUE_OF_RUN} IN (${queues.map(() => "?")})`;
-    const [orphaned, late] = [
-      `${among} AND driver IS NOT NULL AND lease_until <= ? LIMIT ?`,
-      `${among} AND driver IS NULL AND wake_at <= ? ORDER BY wake_at LIMIT ?`,
-    ];
-    const rows = await this.#database.read(async (sql) => [
-      ...(await sql.all<RunRow>(orphaned, ...queues, sql.now(), limit)),
-      ...(await sql.all<RunRow>(late, ...queues, sql.now() - graceMs, limit)),
-    ]);
-    return rows.map(({ id }) => id);
+  /** Takes runs from drivers that have fallen silent, and queues them ahead of all others. */
+  async requeueOrphans(queues: readonly string[], limit: number, isAlive: (run: string) => boolean): Promise<void> {
+    const lapsed = "driver IS NOT NULL AND lease_until <= ?";
+    const free = `UPDATE runs SET driver = NULL, epoch = epoch + 1, wake_at = lease_until WHERE id = ? AND ${lapsed} RETURNING *`;
+    for (const id of await this.#among(queues, lapsed, 0, limit)) {
+      if (isAlive(id)) continue;
+      await this.#database.write(async (sql) => {
+        const row = await sql.get<RunRow>(free, id, sql.now());
+        if (row) await sql.enqueue?.({ queue: queueOf(row), run: id, at: sql.now(), priority: 0 });
+      }, []);
+    }
+  }
+
+  /** Runs that have been due for so long that a wake-up may be lost. */
+  overdue(queues: readonly string[], graceMs: number, limit: number): Promise<string[]> {
+    return this.#among(queues, "driver IS NULL AND wake_at <= ? ORDER BY wake_at", graceMs, limit);
   }
 
   depths(): Promise<Depth[]> {
-    const statement = `SELECT tag, COUNT(*) AS runs, ? - MIN(wake_at) AS oldest_ms FROM runs
-                       WHERE wake_at <= ? AND driver IS NULL GROUP BY tag`;
-    return this.#database.read((sql) => sql.all(statement, sql.now(), sql.now()));
+    const statement = `SELECT tag, COUNT(*) AS runs, ? - MIN(since) AS oldest_ms FROM (
+                         SELECT tag, wake_at AS since FROM runs WHERE driver IS NULL AND wake_at <= ?
+                         UNION ALL SELECT tag, lease_until FROM runs WHERE driver IS NOT NULL AND lease_until <= ?
+                       ) AS due GROUP BY tag`;
+    return this.#database.read((sql) => sql.all(statement, sql.now(), sql.now(), sql.now()));
+  }
+
+  /** The condition's one parameter is the time `agoMs` ago. */
+  async #among(queues: readonly string[], condition: string, agoMs: number, limit: number): Promise<string[]> {
+    const statement = `SELECT id FROM runs WHERE ${QUEUE_OF_RUN} IN (${queues.map(() => "?")}) AND ${condition} LIMIT ?`;
+    const rows = await this.#database.read((sql) => sql.all<RunRow>(statement, ...queues, sql.now() - agoMs, limit));
+    return rows.map(({ id }) => id);
   }
 }

@@ -121,8 +121,7 @@ export class Runs {
 
   /** Takes the lease, unless a live driver has it, or it has moved on since it was `seen`, as to another node. */
   async claim(id: string, driver: DriverId, seen?: Pick<Standing, "seq">): Promise<Lease | undefined> {
-    const { run, events } = await this.#database.read(async (sql) => {
-      const run = await this.#find(sql, id);
+    const { run, events } = await this.#reading(id, async (sql, run) => {
       return { run, events: this.#standing(sql, run.row).driven ? undefined : await run.verifiedEvents(sql) };
     });
     if (!events || (seen && seen.seq !== run.row.head_seq)) return undefined;
@@ -207,21 +206,20 @@ export class Runs {
   }
 
   events(id: string, after = 0): Promise<Recorded[]> {
-    return this.#database.read(async (sql) => (await this.#find(sql, id)).events(sql, after));
+    return this.#reading(id, (sql, run) => run.events(sql, after));
   }
 
   /** Rejects when the journal is damaged. */
   verifiedEvents(id: string): Promise<Recorded[]> {
-    return this.#database.read(async (sql) => (await this.#find(sql, id)).verifiedEvents(sql));
+    return this.#reading(id, (sql, run) => run.verifiedEvents(sql));
   }
 
   started(id: string): Promise<RunStarted> {
-    return this.#database.read(async (sql) => (await this.#find(sql, id)).event<RunStarted>(sql, 1));
+    return this.#reading(id, (sql, run) => run.event<RunStarted>(sql, 1));
   }
 
   artifacts(id: string): Promise<Artifact[]> {
-    return this.#database.read(async (sql) => {
-      const run = await this.#find(sql, id);
+    return this.#reading(id, async (sql, run) => {
       return run.artifactsIn(await run.verifiedRows(sql)).filter(({ isOwn }) => !isOwn);
     });
   }
@@ -241,7 +239,7 @@ export class Runs {
 
   /** Of any artifact that the run's journal refers to, by its whole id. */
   content(id: string, artifact: string): Promise<Buffer> {
-    return this.#database.read(async (sql) => (await this.#find(sql, id)).content(sql, artifact));
+    return this.#reading(id, (sql, run) => run.content(sql, artifact));
   }
 
   /** The last run of one of a principal's conversations, unless that has been erased. */
@@ -287,8 +285,11 @@ export class Runs {
     }, []);
   }
 
-  async #find(sql: Sql, id: string): Promise<StoredRun> {
-    return StoredRun.open(sql, this.#keys, await findRow(sql, id));
+  #reading<T>(id: string, work: (sql: Sql, run: StoredRun) => Promise<T>): Promise<T> {
+    return this.#database.read(
+      async (sql) => work(sql, await StoredRun.open(sql, this.#keys, await findRow(sql, id))),
+      true,
+    );
   }
 
   async #unlessErased(sql: Sql, row: RunRow): Promise<StoredRun | undefined> {

@@ -4,6 +4,7 @@ import type { Sql } from "./database.ts";
 import { homeHead } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
 import { memoryFaults } from "./memory/upkeep.ts";
+import { paged } from "./paged.ts";
 import { keyOf, type RunRow, StoredRun } from "./run-row.ts";
 
 export interface Verification {
@@ -14,8 +15,6 @@ export interface Verification {
   events: number;
   faults: { chain: string; fault: string }[];
 }
-
-const PAGE = 1000;
 
 type Start = Extract<HomeEvent, { type: "run.started" }>;
 type End = Extract<HomeEvent, { type: "run.ended" }>;
@@ -80,16 +79,6 @@ export async function verifyChains(sql: Sql, keys: Keyring): Promise<Verificatio
   for (const chain of expected.keys()) faults.push({ chain, fault: "the whole run is missing" });
   if (!homeFault) faults.push(...(await memoryFaults(sql, keys, ofMemory)));
   return { ok: faults.length === 0, runs, erased: erased.size, events, faults };
-}
-
-/** The statement's last parameter is the value of `key` to go on after. Only a page is in memory at a time. */
-async function* paged<Row>(sql: Sql, statement: string, key: keyof Row, ...values: string[]): AsyncGenerator<Row> {
-  for (let after = Number.MIN_SAFE_INTEGER; ; ) {
-    const rows = await sql.all<Row>(`${statement} LIMIT ${PAGE}`, ...values, after);
-    yield* rows;
-    if (rows.length < PAGE) return;
-    after = rows.at(-1)?.[key] as number;
-  }
 }
 
 function countOf(rows: readonly EventRow[]): number {

@@ -1,12 +1,17 @@
 /** What only a store in PostgreSQL has to cope with. test/store/contract.test.ts has what it shares with SQLite. */
 import { readdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Turns } from "../../src/core/turns.ts";
+import { openPostgres } from "../../src/store/postgres/postgres.ts";
 import { served } from "../server/support.ts";
 import { driver, note, openStore, STARTED } from "../store/support.ts";
 import { project } from "../support/cli.ts";
 import { tempDir } from "../support/files.ts";
 import { serve } from "../support/http.ts";
+import { workflowWith } from "../support/library.ts";
 import { clusterEnv, query } from "../support/postgres.ts";
+import { latch } from "../support/tools.ts";
+import { newCluster } from "./store-support.ts";
 
 const PASSWORD = "hunter2-hunter2";
 const HOUR = 3_600_000;
@@ -86,6 +91,60 @@ test("a burst fills its principal's queue and no more", async () => {
   expect(await post(ada)).toBe(201);
 });
 
+test("a burst of timers ranks below another principal's first run", async () => {
+  const env = clusterEnv();
+  const [store, due] = [await openStore(env), Date.now() + HOUR];
+  for (let i = 0; i < 3; i++) await (await store.runs.create(STARTED, driver("a"))).release("waiting", due + i * 1000);
+  await (await store.runs.create({ ...STARTED, principal: "q" }, driver("a"))).release("running", Date.now());
+  const jobs = await query(`SELECT priority FROM ${env.CORDON_STORE_SCHEMA}_jobs.job ORDER BY created_on`);
+  expect(jobs.map(({ priority }) => priority)).toEqual([-1, -2, -3, -1]);
+});
+
+test("a silent driver's runs count in the queue's depth, and go back into it first", async () => {
+  const env = clusterEnv();
+  const [store, schema] = [await openStore(env), env.CORDON_STORE_SCHEMA];
+  const [dead, own] = await Promise.all(["a", "b"].map((it) => store.runs.create(STARTED, driver(it))));
+  await query(`UPDATE ${schema}.runs SET lease_until = 1`);
+  expect(await store.queues.depths()).toMatchObject([{ tag: "t", runs: 2 }]);
+  await store.queues.requeueOrphans(["c/1/tag/t"], 10, (run) => run === own.id);
+  expect(await query(`SELECT data, priority FROM ${schema}_jobs.job`)).toEqual([
+    { data: { run: dead.id }, priority: 0 },
+  ]);
+  await expect(note(dead, "Too late.")).rejects.toThrow("has taken over");
+  await note(own, "Still here.");
+});
+
+test("a check-in that comes after the release leaves the run due", async () => {
+  const store = await openStore(clusterEnv());
+  const lease = await store.runs.create(STARTED, driver("a"));
+  await lease.release("running", Date.now() - 1000);
+  await expect(lease.checkIn()).rejects.toThrow("has taken over");
+  expect(await store.runs.due(driver("b"))).toEqual([lease.id]);
+});
+
+test("writes that want one lock wait for it on one connection, and leave the rest to others", async () => {
+  const { CORDON_STORE_URL: url, CORDON_STORE_SCHEMA: schema } = clusterEnv();
+  const bucket = { close() {} };
+  const database = await openPostgres({ url, schema, connections: 4, bucket, warn() {} }, new Turns());
+  const held = latch();
+  onTestFinished(() => database.close());
+  const waiting = [1, 2, 3, 4].flatMap(() => [
+    database.write(() => held.opened, ["budget"]),
+    database.read(() => held.opened, true),
+  ]);
+  await new Promise(setImmediate);
+  const other = database.write((sql) => sql.get("SELECT 1 AS one"), []).finally(held.open);
+  const ended = await Promise.race([other, ...waiting.map((it) => it.catch((error) => error))]);
+  expect(ended).toEqual({ one: 1 });
+  await Promise.all(waiting);
+});
+
+test("a program drives its own runs, whatever tag they would have", async () => {
+  const { store } = newCluster();
+  const { run } = await workflowWith([{ value: 1 }], { store, workers: { far: { run: "flow" } } });
+  expect(await run()).toMatchObject({ status: "succeeded", output: 1 });
+});
+
 describe("a machine's own clock", () => {
   test.each([HOUR, -HOUR])("keeps it from starting when it is %i ms off", async (ms) => {
     shiftClock(ms);
@@ -101,6 +160,7 @@ describe("a machine's own clock", () => {
     await note(held, "Still here.");
     shiftClock(HOUR);
     expect([await store.runs.claim(held.id, driver("c")), await store.runs.due(driver("c"))]).toEqual([undefined, []]);
+    await expect(store.ping()).rejects.toThrow("from the database's");
   });
 });
 
@@ -117,6 +177,7 @@ test.each([
   ["a server that is down", () => `postgres://ada:${PASSWORD}@/db?host=${tempDir()}`, /Check that PostgreSQL is up/],
   ["a server that hangs up", hangingUp, /Check that PostgreSQL is up/],
   ["a bad URL", () => `postgres://ada:${PASSWORD}/@127.0.0.1/db`, /must have the form/],
+  ["a password that starts with /", () => `postgres://127.0.0.1:/${PASSWORD}@127.0.0.1/db`, /must have the form/],
   [
     "a missing certificate",
     (env) => `${env.CORDON_STORE_URL}?password=${PASSWORD}&sslrootcert=none.pem`,

@@ -9,9 +9,9 @@ import type { Origin } from "../frozen.ts";
 import type { Project } from "../project.ts";
 import { reachable, toolPatterns } from "../roster.ts";
 
-/** A run's whole tree has one driver, so it goes by all that the run can reach. */
+/** A run's whole tree has one driver, so it goes by all that the run can reach. No worker has a program's tools. */
 export function routeOf(project: Project, origin: Origin, name: string): Route {
-  const tags = Object.entries(project.config.workers);
+  const tags = origin.owner === "library" ? [] : Object.entries(project.config.workers);
   const tagged = tags.find(([, { run, sandbox }]) => matchAny(run, name) || (sandbox && usesSandbox(project, name)));
   return { config: keyOf(origin), revision: REVISION, tag: tagged?.[0] ?? DEFAULT_TAG };
 }

@@ -6,7 +6,7 @@ import type { RunStarted } from "../../core/events.ts";
 import { digestOf } from "../../core/json.ts";
 import { quoted } from "../../core/printable.ts";
 import type { Decision } from "../../core/run.ts";
-import { Slots } from "../../gate/slots.ts";
+import { Slots } from "../../core/slots.ts";
 import { queueIsFull } from "../../store/routing.ts";
 import { standingCredentials } from "../audit/standing.ts";
 import { decide, openWait } from "../decisions.ts";

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { CordonError, codeOf, messageOf, Outage } from "../../core/errors.ts";
+import { CordonError, messageOf, Outage } from "../../core/errors.ts";
 import { MAX_SKEW_MS } from "../../core/run.ts";
+import { Slots } from "../../core/slots.ts";
 import type { Turns } from "../../core/turns.ts";
 import type { Bucket } from "../bucket.ts";
 import type { Database, Listen, Parameter, Sql, Work } from "../database.ts";
 import { GroupCommit } from "../group-commit.ts";
 import { knownFormat } from "../migrations.ts";
+import { checkUrl, isOutage, storeError } from "./errors.ts";
 import { hasSchema, migrate } from "./schema.ts";
 import type { WakeUps } from "./wake-ups.ts";
 
@@ -23,6 +25,8 @@ export interface PostgresOptions {
 
 /** For how long a transaction waits to begin, as while the server restarts. One that has begun is never repeated. */
 const OUTAGE_MS = 30_000;
+/** A server that is silent for this long is taken for gone, as after a failover that closed no connection. */
+const ANSWER_MS = 120_000;
 const SETTINGS = [
   // A node that freezes in a write holds its locks for no longer than this, which is less than a lease.
   "SET idle_in_transaction_session_timeout = '8s'",
@@ -32,7 +36,7 @@ const SETTINGS = [
 ];
 /** A reader holds nobody up. */
 const READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0";
-const CLOCK = "SELECT version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM format";
+const CLOCK = "SELECT version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now";
 /** Is taken by every write that names no locks of its own. */
 const HOME = "home";
 
@@ -40,10 +44,7 @@ const { INT8, NUMERIC, JSON: JSON_TYPE } = pg.types.builtins;
 const PARSERS: Record<number, (text: string) => unknown> = { [INT8]: Number, [NUMERIC]: Number, [JSON_TYPE]: String };
 
 export async function openPostgres(options: PostgresOptions, turns: Turns): Promise<Database> {
-  if (!/^postgres(ql)?:\/\//.test(options.url) || !URL.canParse(options.url.replace(/@\//, "@localhost/"))) {
-    const form = "postgres://USER:PASSWORD@HOST/DATABASE, with any / ? # or @ in the password percent-encoded";
-    throw new CordonError("config", `The store's URL must have the form ${form}.`);
-  }
+  checkUrl(options.url);
   let database: PostgresDatabase | undefined;
   try {
     // This reads any file that the URL names, such as its `sslrootcert`.
@@ -63,6 +64,10 @@ class PostgresDatabase implements Database {
   readonly #pool: pg.Pool;
   readonly #turns: Turns;
   readonly #groups: GroupCommit;
+  /** Half of the connections are never held up by the bucket, so leases are renewed however slow it is. */
+  readonly #fetching: Slots;
+  /** By its name, the last write of this process that wants a lock. */
+  readonly #lastInLine = new Map<string, Promise<unknown>>();
   readonly #statements = new Map<string, { name: string; text: string }>();
   readonly #setUp = new WeakSet<pg.PoolClient>();
   readonly #underWay = new Set<Promise<unknown>>();
@@ -78,11 +83,13 @@ class PostgresDatabase implements Database {
     this.#options = options;
     this.#turns = turns;
     this.#groups = new GroupCommit(turns, (work) => this.#writing([HOME], work));
+    this.#fetching = new Slots(options.bucket ? Math.ceil(connections / 2) : Infinity);
     this.#pool = new pg.Pool({
       connectionString: url,
       max: connections,
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
       pipeline: true,
       application_name: "cordon",
       types: { getTypeParser: (type: number) => PARSERS[type] ?? pg.types.getTypeParser(type) } as pg.CustomTypesConfig,
@@ -99,25 +106,27 @@ class PostgresDatabase implements Database {
     });
     client.release();
     this.#hasJobsSchema = await hasSchema(this.#pool, `${this.#options.schema}_jobs`);
-    const [before, now, after] = [Date.now(), await this.read(async (sql) => sql.now()), Date.now()];
-    const skew = Math.max(before - now, now - after);
-    if (skew > MAX_SKEW_MS) {
-      throw new Error(`this machine's clock is ${Math.round(skew / 1000)}s from the database's. Synchronise them`);
-    }
+    await this.ping();
   }
 
-  read<T>(work: Work<T>): Promise<T> {
-    return this.#track(this.#transaction([READING], work));
+  read<T>(work: Work<T>, mayFetch = false): Promise<T> {
+    const reading = (): Promise<T> => this.#transaction([READING], work);
+    return this.#track(mayFetch ? this.#fetching.use(reading) : reading());
   }
 
   write<T>(work: Work<T>, locks?: readonly string[]): Promise<T> {
-    return this.#track(locks ? this.#turns.take().then(() => this.#writing(locks, work)) : this.#groups.write(work));
+    return this.#track(locks ? this.#inLine(locks, work) : this.#groups.write(work));
   }
 
   async ping(): Promise<void> {
-    const asked = { text: `SELECT version FROM "${this.#options.schema}".format`, query_timeout: 10_000 };
-    const { rows } = await this.#pool.query(asked);
-    knownFormat(this.name, rows[0].version);
+    const before = Date.now();
+    const asked = { text: `${CLOCK} FROM "${this.#options.schema}".format`, query_timeout: 10_000 };
+    const [{ version, now }] = (await this.#pool.query(asked)).rows;
+    knownFormat(this.name, version);
+    const skew = Math.max(before - now, now - Date.now());
+    if (skew > MAX_SKEW_MS) {
+      throw new Error(`this machine's clock is ${Math.round(skew / 1000)}s from the database's. Synchronise them`);
+    }
   }
 
   readonly listen: Listen = async (queues, deliver) =>
@@ -147,6 +156,22 @@ class PostgresDatabase implements Database {
     return tracked;
   }
 
+  /**
+   * Only one connection of this process waits for each lock. If it freezes, the others would each be granted the lock
+   * in turn, and hold it until the server ended them.
+   */
+  #inLine<T>(locks: readonly string[], work: Work<T>): Promise<T> {
+    const ahead = Promise.allSettled(locks.map((lock) => this.#lastInLine.get(lock)));
+    const write: Promise<T> = ahead
+      .then(() => this.#turns.take())
+      .then(() => this.#writing(locks, work))
+      .finally(() => {
+        for (const lock of locks) if (this.#lastInLine.get(lock) === write) this.#lastInLine.delete(lock);
+      });
+    for (const lock of locks) this.#lastInLine.set(lock, write);
+    return write;
+  }
+
   /** Each statement sees what was committed before it, so once the locks are held, all that they guard. */
   #writing<T>(locks: readonly string[], work: Work<T>): Promise<T> {
     const keys = [...new Set(locks)].sort().map((lock) => pg.escapeLiteral(`cordon ${this.#options.schema} ${lock}`));
@@ -162,7 +187,7 @@ class PostgresDatabase implements Database {
         // A node of a later Cordon may have migrated the store since this one opened it.
         knownFormat(this.name, version);
         const result = await work(this.#sqlOn(client, now, unheard));
-        const ending = client.query("COMMIT");
+        const ending = ask(client, { text: "COMMIT" });
         // What has been read is good whatever becomes of this.
         if (opening[0] === READING)
           ending.then(
@@ -175,7 +200,7 @@ class PostgresDatabase implements Database {
       } catch (thrown) {
         // Whatever follows a statement that failed says only that the transaction is over.
         const [error = thrown] = unheard;
-        const isBroken = await client.query("ROLLBACK").then(
+        const isBroken = await ask(client, { text: "ROLLBACK" }, 10_000).then(
           () => false,
           () => true,
         );
@@ -196,7 +221,8 @@ class PostgresDatabase implements Database {
         if (!this.#setUp.has(client))
           await client.query([`SET search_path = "${this.#options.schema}"`, ...SETTINGS].join("; "));
         this.#setUp.add(client);
-        const [, { rows }] = await Promise.all([ask(client, { text: opening }), ask(client, this.#prepared(CLOCK))]);
+        const clock = this.#prepared(`${CLOCK} FROM format`);
+        const [, { rows }] = await Promise.all([ask(client, { text: opening }), ask(client, clock)]);
         return { client, ...rows[0] };
       } catch (error) {
         client?.release(true);
@@ -244,37 +270,14 @@ class PostgresDatabase implements Database {
 }
 
 /** Statements that are asked for together go out in one packet. */
-function ask(client: pg.PoolClient, query: pg.QueryConfig): Promise<pg.QueryResult> {
+function ask(client: pg.PoolClient, query: pg.QueryConfig, query_timeout = ANSWER_MS): Promise<pg.QueryResult> {
   const { stream } = client.connection;
   stream.cork();
   process.nextTick(() => stream.uncork());
-  return client.query(query);
+  return client.query({ ...query, query_timeout } as pg.QueryConfig);
 }
 
 /** PostgreSQL's text cannot hold a NUL, and one in an id from a caller must not fail the writes beside it. */
 function storable(value: Parameter): Parameter {
   return typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
-}
-
-/** The server's own codes are for a connection that failed, a lack of resources, and a shutdown or a start. */
-function isOutage(error: unknown): boolean {
-  return !(error instanceof pg.DatabaseError) || /^(08|53|57P)/.test(codeOf(error) ?? "");
-}
-
-function storeError(name: string, error: unknown): unknown {
-  if (error instanceof CordonError) return error;
-  const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  return new CordonError("store", `Cannot use the store ${name}: ${why}.${remedyFor(error)}`, { cause: error });
-}
-
-function remedyFor(error: unknown): string {
-  const code = codeOf(error) ?? "";
-  if (code === "42501") {
-    return " Grant the role CREATE on the database, or have it own this schema and one with _jobs after its name.";
-  }
-  // The client's own errors have no code.
-  if (/^(28|3D|SASL)/.test(code || messageOf(error)))
-    return " Check the user, the password and the database in the store's URL.";
-  const isDown = code ? isOutage(error) : /^(Connection terminated|timeout exceeded)/.test(messageOf(error));
-  return isDown ? " Check that PostgreSQL is up, and that the store's URL is right." : "";
 }

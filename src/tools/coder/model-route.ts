@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import type { ModelConfig } from "../../config/schema.ts";
 import { digestOf, type Json, type JsonObject } from "../../core/json.ts";
 import type { ModelOutcome } from "../../core/messages.ts";
+import { Slots } from "../../core/slots.ts";
 import {
   type CompleteOptions,
   type Completion,
@@ -9,7 +10,6 @@ import {
   type Model,
   type ModelRequest,
 } from "../../gate/model.ts";
-import { Slots } from "../../gate/slots.ts";
 import type { ToolContext } from "../../gate/tool.ts";
 import type { Fetch, Outgoing } from "../../net/net.ts";
 import type { Reply } from "../../net/proxy/exchange.ts";
