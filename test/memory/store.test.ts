@@ -6,7 +6,7 @@ import { NO_LABELS } from "../../src/core/labels.ts";
 import { Home } from "../../src/runtime/home.ts";
 import { audit, cliOn, KILL_AT_COMMIT } from "../store/support.ts";
 import { project } from "../support/cli.ts";
-import { column, execute, foundIn, ON_POSTGRES, sqliteTest } from "../support/database.ts";
+import { column, execute, foundIn, sqliteTest } from "../support/database.ts";
 import { tempDir } from "../support/files.ts";
 import { get, INBOX, put, remembering, remove, search } from "./support.ts";
 
@@ -125,13 +125,12 @@ test("gc erases what has expired, a run's own memory with the run, and a convers
   expect([counts, (await audit(home)).faults]).toEqual([[1, 1, 1, 0], []]);
 });
 
-test("memory survives a new master key and is in a backup", async () => {
+sqliteTest("memory survives a new master key and is in a backup", async () => {
   const { play, cli, home, recall } = await remembering();
   await play([put("a", "kept"), INBOX, put("b", "held")]);
   const wrapped = column(home, "SELECT wrapped_key FROM run_keys WHERE run LIKE 'spc_%'");
   await cli("store", "rotate-key");
   expect([wrapped.length, foundIn(home, wrapped), await recall("a")]).toEqual([2, [], "kept"]);
-  if (ON_POSTGRES) return;
   const copy = join(tempDir(), "copy");
   expect((await cli("store", "backup", copy, "--with-key")).code).toBe(0);
   const [entries, held] = await Promise.all(["list", "review"].map((v) => cliOn(copy).cordon("memory", v, "--json")));

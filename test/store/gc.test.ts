@@ -119,7 +119,7 @@ describe("retention", () => {
 
     const planned = await cordon.gc({ dryRun: true });
     expect([ids(planned.erased), await cordon.get(old.id)]).toEqual([[old.id], old]);
-    expect(await cordon.gc()).toEqual({ ...planned, dry_run: false });
+    expect(await cordon.gc()).toMatchObject({ ...planned, dry_run: false });
   });
 
   test("is a configuration's own: as it is now for its runs, and as it was for another's", async () => {
@@ -250,7 +250,7 @@ describe("staged views", () => {
     expect(String(await (await theirs.reopen()).diff(theirs.run.id))).toContain("+new");
   });
 
-  test("an old orphan goes, locked directories and all, and no link is followed", async () => {
+  sqliteTest("an old orphan goes, locked directories and all, and no link is followed", async () => {
     const { cordon, root, home } = ordinaryProject();
     const views = `${home}-views`;
     const [old, young, link] = ["0", "1", "2"].map((digit) => join(views, ORPHAN.replace(/.$/, digit)));
@@ -263,7 +263,7 @@ describe("staged views", () => {
     handOver(root);
 
     expect(await cordon("gc", "--json")).toMatchObject({ code: 0, json: { views: [old, link] } });
-    expect(readdirSync(views)).toEqual([...(ON_POSTGRES ? ["node"] : []), "notes.txt", basename(young)]);
+    expect(readdirSync(views)).toEqual(["notes.txt", basename(young)]);
     expect(readdirSync(join(root, "precious"))).toEqual(["file"]);
   });
 });

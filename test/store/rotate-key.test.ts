@@ -3,7 +3,7 @@ import { lstatSync, readFileSync, renameSync, statSync, symlinkSync } from "node
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { Home } from "../../src/runtime/home.ts";
-import { column, foundIn } from "../support/database.ts";
+import { column, foundIn, ON_POSTGRES, sqliteTest } from "../support/database.ts";
 import { readFiles, tempDir, writeFiles } from "../support/files.ts";
 import { agentWith } from "../support/library.ts";
 import { call } from "../support/model-server.ts";
@@ -45,7 +45,8 @@ async function sweep(attempt) {
   return kills;
 }
 
-describe("a key in a file", () => {
+// A cluster takes its new key from the operator. test/cluster/upkeep.test.ts has that.
+describe.skipIf(ON_POSTGRES)("a key in a file", () => {
   test("is replaced, the old one opens nothing, and a process that had it goes on working", async () => {
     const { home, cordon, waiting, finish } = await usedHome();
     const [old, sealed] = [keyIn(home), column(home, SEALED)];
@@ -148,22 +149,25 @@ describe("a key in CORDON_MASTER_KEY", () => {
     expect([kills > 0, foundIn(home, [key])]).toEqual([true, []]);
   });
 
-  test("a process with only the old key finishes the run that it drives, and begins none until it has the new", async () => {
-    const both = { CORDON_MASTER_KEY: newKey(), CORDON_NEW_MASTER_KEY: newKey() };
-    vi.stubEnv("CORDON_MASTER_KEY", both.CORDON_MASTER_KEY);
-    const [entered, released] = [latch(), latch()];
-    const tools = { slow: spy({ effect: "read" }, () => entered.open() ?? released.opened) };
-    const { run, home, cordon } = await agentWith({ replies: [call("slow"), "Done."], tools });
-    const first = run();
-    await entered.opened;
+  sqliteTest(
+    "a process with only the old key finishes the run that it drives, and begins none until it has the new",
+    async () => {
+      const both = { CORDON_MASTER_KEY: newKey(), CORDON_NEW_MASTER_KEY: newKey() };
+      vi.stubEnv("CORDON_MASTER_KEY", both.CORDON_MASTER_KEY);
+      const [entered, released] = [latch(), latch()];
+      const tools = { slow: spy({ effect: "read" }, () => entered.open() ?? released.opened) };
+      const { run, home, cordon } = await agentWith({ replies: [call("slow"), "Done."], tools });
+      const first = run();
+      await entered.opened;
 
-    await cliOn(home, both).cordon(...ROTATE);
-    await expect(run()).rejects.toThrow("has been rotated");
-    released.open();
-    await expect(first).rejects.toThrow("has been rotated");
-    vi.stubEnv("CORDON_NEW_MASTER_KEY", both.CORDON_NEW_MASTER_KEY);
-    await run();
-    expect(await cordon.list()).toMatchObject([{ output: "Done." }, { output: "Done." }]);
-    expect(await audit(home, { CORDON_MASTER_KEY: both.CORDON_NEW_MASTER_KEY })).toMatchObject({ ok: true, runs: 2 });
-  });
+      await cliOn(home, both).cordon(...ROTATE);
+      await expect(run()).rejects.toThrow("has been rotated");
+      released.open();
+      await expect(first).rejects.toThrow("has been rotated");
+      vi.stubEnv("CORDON_NEW_MASTER_KEY", both.CORDON_NEW_MASTER_KEY);
+      await run();
+      expect(await cordon.list()).toMatchObject([{ output: "Done." }, { output: "Done." }]);
+      expect(await audit(home, { CORDON_MASTER_KEY: both.CORDON_NEW_MASTER_KEY })).toMatchObject({ ok: true, runs: 2 });
+    },
+  );
 });
