@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { interleave, target } from "../report.js";
 
-const [ROUNDS, WARMING, STEPS] = [5, 200, 1000];
+const [ROUNDS, WARMING, STEPS] = [9, 200, 1000];
 
 export async function steps({ url }) {
   const scratch = mkdtempSync(join(tmpdir(), "cordon-steps-"));

@@ -9,23 +9,29 @@ export function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise
 }
 
 /** Runs `work` with a signal that aborts with `parent`, or with `timedOut()` after `ms`. */
-export async function withTimeout<T>(
+export function withTimeout<T>(
   parent: AbortSignal,
   ms: number,
   timedOut: () => Error,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  parent.throwIfAborted();
-  const controller = new AbortController();
-  const follow = (): void => controller.abort(parent.reason);
-  const timer = setTimeout(() => controller.abort(timedOut()), ms);
-  parent.addEventListener("abort", follow, { once: true });
-  try {
-    return await unlessAborted(controller.signal, work(controller.signal));
-  } finally {
-    clearTimeout(timer);
-    parent.removeEventListener("abort", follow);
-  }
+  return new Promise((resolve, reject) => {
+    parent.throwIfAborted();
+    const controller = new AbortController();
+    const end = (): void => {
+      clearTimeout(timer);
+      parent.removeEventListener("abort", follow);
+    };
+    const abort = (reason: unknown): void => {
+      end();
+      reject(reason);
+      controller.abort(reason);
+    };
+    const follow = (): void => abort(parent.reason);
+    const timer = setTimeout(() => abort(timedOut()), ms);
+    parent.addEventListener("abort", follow);
+    new Promise<T>((begin) => begin(work(controller.signal))).finally(end).then(resolve, reject);
+  });
 }
 
 /** Calls `listener` when `signal` aborts, or now if it has. Returns the way to stop listening. */

@@ -136,6 +136,13 @@ export class Chain {
     sql.send(statement, this.id, seq, types, time, payload, hash);
   }
 
+  /** For a run's chain. It does nothing unless this transaction has moved the run's head to `head`, which nobody else can know. */
+  insertUnder(sql: Sql, { seq, types, time, payload, hash }: EventRow, head: Tip): void {
+    const statement = `INSERT INTO events (chain, seq, types, time, payload, hash)
+                       SELECT id, ?, ?, ?, ?, ? FROM runs WHERE id = ? AND head_hash = ?`;
+    sql.send(statement, seq, types, time, payload, hash, this.id, head.hash);
+  }
+
   /** Leaves only the digest of each payload. The rows are written anew, so that they are packed close again. */
   async hollow(sql: Sql): Promise<void> {
     const rows = await this.rows(sql);

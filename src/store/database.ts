@@ -12,6 +12,8 @@ export interface Sql {
   run(statement: string, ...parameters: Parameter[]): Promise<number>;
   /** For a statement whose answer is not needed, and is not waited for. If it fails, so does the transaction. */
   send(statement: string, ...parameters: Parameter[]): void;
+  /** The same, for one whose row may be waited for after the commit. */
+  sendAndGet<Row>(statement: string, ...parameters: Parameter[]): Promise<Row | undefined>;
   /** Only in a cluster: has a worker look at a run, if this transaction commits. */
   enqueue?(wakeUp: WakeUp): Promise<void>;
   /** The database's. A transaction may read from it, and never uploads. */

@@ -1,17 +1,17 @@
 import type { NewArtifact } from "../core/artifact.ts";
 import { CordonError } from "../core/errors.ts";
-import type { Event, Recorded, WaitOpened } from "../core/events.ts";
+import type { Event, Recorded } from "../core/events.ts";
 import type { RunStatus, Usage } from "../core/run.ts";
 import { type Entry, type EventRow, entryOf, type Tip, tipOf } from "./chain.ts";
-import { type Bound, charge, type Payer, refund, type Shortfall, settle, shortfall, unsend } from "./charges.ts";
+import { type Bound, type Shortfall, shortfall } from "./charges.ts";
 import type { Database, Sql, Work } from "./database.ts";
-import { isStopped, recordInHome } from "./home-chain.ts";
+import { type Change, changesFor, payerOf } from "./derived.ts";
+import { isStopped } from "./home-chain.ts";
 import { type Mail, readInbox } from "./inbox.ts";
 import type { Keyring } from "./keyring.ts";
 import { pack } from "./packing.ts";
 import { wake } from "./routing.ts";
 import type { StoredRun } from "./run-row.ts";
-import { addWait } from "./waits.ts";
 
 export const LEASE_MS = 15_000;
 export const RENEW_BELOW_MS = 10_000;
@@ -34,6 +34,9 @@ interface Appended extends Entry {
   event: Event;
   artifacts: NewArtifact[];
 }
+
+/** The run's row, once its head has been moved; or nothing, if the lease is lost. */
+type Moved = { wake_at: number | null } | undefined;
 
 interface Batch {
   entries: Appended[];
@@ -110,7 +113,7 @@ export class Lease {
   }
 
   shortfall<B extends Bound>(at: string, bounds: readonly B[]): Promise<Shortfall<B> | undefined> {
-    return this.#database.read((sql) => shortfall(sql, this.#payer(at), bounds));
+    return this.#database.read((sql) => shortfall(sql, payerOf(this.#run, at), bounds));
   }
 
   /**
@@ -120,7 +123,7 @@ export class Lease {
   appendIfRoom(at: string, bounds: readonly Bound[], record: () => void): Promise<boolean | { error: unknown }> {
     const write: Promise<boolean | { error: unknown } | "later"> = this.#held(
       async (sql) => {
-        if (await shortfall(sql, this.#payer(at), bounds)) return false;
+        if (await shortfall(sql, payerOf(this.#run, at), bounds)) return false;
         if (this.#uploading) return "later";
         try {
           record();
@@ -128,7 +131,8 @@ export class Lease {
           return { error };
         }
         if (this.#refusal) return { error: this.#refusal };
-        return (await this.#write(sql, this.#batch as Batch, write)) === undefined ? undefined : true;
+        const { moved } = await this.#write(sql, this.#batch as Batch, write);
+        return (await moved) && true;
       },
       () => bounds.map(({ account }) => account),
     );
@@ -175,45 +179,51 @@ export class Lease {
   }
 
   #newBatch(usage: () => Usage): Batch {
-    const write = (sql: Sql): Promise<boolean | undefined> => {
+    const write: Work<{ moved: Promise<Moved> }> = (sql) => {
       if (this.#batch === batch) this.#batch = undefined;
       return this.#write(sql, batch);
     };
     const done = this.#held(write, () => {
       batch.isBegun = true;
       return batch.entries.some(({ event }) => touchesHome(event)) ? undefined : [];
-    }).catch(async (error: unknown) => {
-      // If the early write failed, that is the cause, and not another driver.
-      await batch.early?.write;
-      throw error;
-    });
+    })
+      .then(async ({ moved }) => {
+        const row = await moved;
+        if (!row) throw new LeaseLost(this.id);
+        return row.wake_at !== null;
+      })
+      .catch(async (error: unknown) => {
+        // If the early write failed, that is the cause, and not another driver.
+        await batch.early?.write;
+        throw error;
+      });
     const batch: Batch = { entries: [], usage, done };
     return batch;
   }
 
-  /** Resolves to whether there is news; or to nothing, having written nothing, if the lease is lost. */
-  async #write(sql: Sql, batch: Batch, early?: Promise<unknown>): Promise<boolean | undefined> {
+  /** It writes nothing if the lease is lost. Unless other tables change, the commit need not wait to hear whether it is. */
+  async #write(sql: Sql, batch: Batch, early?: Promise<unknown>): Promise<{ moved: Promise<Moved> }> {
     const { id, epoch } = this;
     const entries = batch.entries.slice(batch.early?.count);
     const rows = this.#extend(entries);
     const last = this.#tip;
     if (early) batch.early = { count: batch.entries.length, write: early };
     // The old head is checked too: after one batch has failed, no later one can leave a gap.
-    const moved = await sql.get<{ wake_at: number | null }>(
+    const moved = sql.sendAndGet<Moved & object>(
       `UPDATE runs SET head_seq = ?, head_hash = ?, head_seal = ?, usage = ?, lease_until = ?
        WHERE id = ? AND epoch = ? AND head_seq = ? RETURNING wake_at`,
       ...[last.seq, last.hash, this.#run.chain.head(last).head_seal, JSON.stringify(batch.usage())],
       ...[sql.now() + LEASE_MS, id, epoch, last.seq - entries.length],
     );
-    if (!moved) return undefined;
     for (const { row, held } of rows) {
-      this.#run.chain.insert(sql, row);
+      this.#run.chain.insertUnder(sql, row, last);
       for (const [i, entry] of held.entries()) {
-        for (const artifact of entry.artifacts) await this.#run.artifacts.put(sql, artifact);
-        await this.#index(sql, entry, row.seq + i, row.hash);
+        for (const change of this.#changesFor(entry)) {
+          if (await moved) await change(sql, { seq: row.seq + i, hash: row.hash });
+        }
       }
     }
-    return moved.wake_at !== null;
+    return { moved };
   }
 
   /** Seals the entries into rows, and moves the tip past them. */
@@ -228,44 +238,9 @@ export class Lease {
     return rows;
   }
 
-  /** Keeps the tables that are derived from the journal in step with it. */
-  async #index(sql: Sql, { event }: Appended, seq: number, hash: Buffer): Promise<void> {
-    if (event.type === "tool.intent" && event.stages && this.#ownNode()) {
-      await sql.run("UPDATE runs SET node = ? WHERE id = ? AND node IS NULL", this.#ownNode(), this.id);
-    }
-    if (event.type === "tool.intent" && event.charges) {
-      await charge(sql, this.#payer(event.at), event.charges);
-    } else if (event.type === "model.intent" && event.charges) {
-      await charge(sql, this.#payerOfModel(event.at), event.charges);
-    } else if (event.type === "model.result" && event.charges) {
-      await settle(sql, this.#payerOfModel(event.at), event.charges);
-    } else if (event.type === "tool.unsent" && event.wasCharged) {
-      await unsend(sql, this.#payer(event.at));
-    } else if (event.type === "wait.opened") {
-      await addWait(sql, this.id, seq, event.wait);
-    } else if (event.type === "wait.closed") {
-      const wait = await sql.get<{ seq: number }>("DELETE FROM waits WHERE id = ? RETURNING seq", event.id);
-      if (wait && event.decision.kind === "not-applied") {
-        await refund(sql, this.#payer((await this.#run.event<WaitOpened>(sql, wait.seq)).at));
-      }
-      sql.send("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
-    } else if (event.type === "signal.received") {
-      sql.send("DELETE FROM inbox WHERE run = ? AND id = ?", this.id, event.id);
-    } else if (event.type === "run.ended") {
-      const { type, status } = event;
-      sql.send("UPDATE runs SET status = ?, end_seq = ? WHERE id = ?", status, seq, this.id);
-      sql.send("DELETE FROM inbox WHERE run = ? AND id NOT IN (SELECT id FROM waits WHERE run = inbox.run)", this.id);
-      await recordInHome(sql, this.#keys, { type, run: this.id, status, end_seq: seq, hash: hash.toString("hex") });
-    }
-  }
-
-  #payer(at: string): Payer {
-    return { run: this.id, principal: this.#run.row.principal, at };
-  }
-
-  /** A model call that another driver sends again is paid for again. */
-  #payerOfModel(at: string): Payer {
-    return this.#payer(`${at} ${this.epoch}`);
+  #changesFor({ event, artifacts }: Appended): Change[] {
+    const puts = artifacts.map((artifact) => (sql: Sql) => this.#run.artifacts.put(sql, artifact));
+    return [...puts, ...changesFor(event, this.#run, this.#keys, this.#ownNode())];
   }
 
   /** `work` returns nothing when it finds that the epoch has moved on. `locks` is asked when its turn has come. */

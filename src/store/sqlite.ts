@@ -44,6 +44,7 @@ class SqliteDatabase implements Database {
     get: async <Row>(text: string, ...values: unknown[]) => this.#statement(text).get(values) as Row | undefined,
     run: async (text, ...values) => this.#statement(text).run(values).changes,
     send: (text, ...values) => void this.#statement(text).run(values),
+    sendAndGet: <Row>(text: string, ...values: unknown[]) => Promise.resolve(this.#statement(text).get(values) as Row),
   };
 
   constructor(path: string, turns: Turns) {

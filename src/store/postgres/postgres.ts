@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { CordonError, messageOf, Outage } from "../../core/errors.ts";
@@ -21,6 +22,12 @@ export interface PostgresOptions {
   bucket?: Bucket;
   /** For what goes wrong in the background, and is tried again. */
   warn(error: unknown): void;
+}
+
+/** One with a name is prepared. */
+interface Statement {
+  name?: string;
+  text: string;
 }
 
 /** For how long a transaction waits to begin, as while the server restarts. One that has begun is never repeated. */
@@ -68,8 +75,8 @@ class PostgresDatabase implements Database {
   readonly #fetching: Slots;
   /** By its name, the last write of this process that wants a lock. */
   readonly #lastInLine = new Map<string, Promise<unknown>>();
-  readonly #statements = new Map<string, { name: string; text: string }>();
-  readonly #setUp = new WeakSet<pg.PoolClient>();
+  readonly #statements = new Map<string, Statement>();
+  readonly #ready = new WeakSet<pg.PoolClient>();
   readonly #underWay = new Set<Promise<unknown>>();
   #wakeUps: Promise<WakeUps> | undefined;
   #hasJobsSchema = false;
@@ -136,10 +143,11 @@ class PostgresDatabase implements Database {
 
   /** The server's own log and backups keep what was deleted, for as long as its operator has them kept. */
   async scrub(): Promise<boolean> {
-    const { schema } = this.#options;
-    await this.#pool.query(
-      `VACUUM ${["run_keys", "records", "memory_entries"].map((table) => `"${schema}".${table}`)}`,
-    );
+    const tables = ["run_keys", "records", "memory_entries"].map((table) => `"${this.#options.schema}".${table}`);
+    const client = await this.#pool.connect();
+    // It says nothing for as long as it takes.
+    socketOf(client).setTimeout(0);
+    await client.query(`VACUUM ${tables}`).finally(() => client.release(true));
     return true;
   }
 
@@ -200,7 +208,7 @@ class PostgresDatabase implements Database {
       } catch (thrown) {
         // Whatever follows a statement that failed says only that the transaction is over.
         const [error = thrown] = unheard;
-        const isBroken = await ask(client, { text: "ROLLBACK" }, 10_000).then(
+        const isBroken = await ask(client, { text: "ROLLBACK" }).then(
           () => false,
           () => true,
         );
@@ -218,9 +226,7 @@ class PostgresDatabase implements Database {
       let client: pg.PoolClient | undefined;
       try {
         client = await this.#pool.connect();
-        if (!this.#setUp.has(client))
-          await client.query([`SET search_path = "${this.#options.schema}"`, ...SETTINGS].join("; "));
-        this.#setUp.add(client);
+        if (!this.#ready.has(client)) await this.#setUp(client);
         const clock = this.#prepared(`${CLOCK} FROM format`);
         const [, { rows }] = await Promise.all([ask(client, { text: opening }), ask(client, clock)]);
         return { client, ...rows[0] };
@@ -232,6 +238,13 @@ class PostgresDatabase implements Database {
     }
   }
 
+  async #setUp(client: pg.PoolClient): Promise<void> {
+    const socket = socketOf(client);
+    socket.setTimeout(ANSWER_MS, () => socket.destroy(new Error("it has stopped answering")));
+    await client.query([`SET search_path = "${this.#options.schema}"`, ...SETTINGS].join("; "));
+    this.#ready.add(client);
+  }
+
   #outage(cause: unknown): Outage {
     return new Outage(messageOf(storeError(this.name, cause)), { cause });
   }
@@ -240,19 +253,25 @@ class PostgresDatabase implements Database {
     const since = performance.now();
     const now = (): number => began + Math.floor(performance.now() - since);
     const query = (statement: string, values: Parameter[]): Promise<pg.QueryResult> =>
-      ask(client, { ...this.#prepared(statement), values: values.map(storable) });
+      ask(client, this.#prepared(statement), values.map(storable));
+    const sendAndGet: Sql["sendAndGet"] = (statement, ...values) =>
+      query(statement, values).then(
+        ({ rows }) => rows[0],
+        (error: unknown) => void failures.push(error),
+      );
     return {
       now,
       bucket: this.bucket,
       all: async (statement, ...values) => (await query(statement, values)).rows,
       get: async (statement, ...values) => (await query(statement, values)).rows[0],
       run: async (statement, ...values) => (await query(statement, values)).rowCount ?? 0,
-      send: (statement, ...values) => void query(statement, values).catch((error: unknown) => failures.push(error)),
+      send: (statement, ...values) => void sendAndGet(statement, ...values),
+      sendAndGet,
       enqueue: async (wakeUp) => (await this.#carrier()).send(client, wakeUp, now()),
     };
   }
 
-  #prepared(statement: string): { name: string; text: string } {
+  #prepared(statement: string): Statement {
     let [known, count] = [this.#statements.get(statement), 0];
     known ??= { name: `s${this.#statements.size}`, text: statement.replaceAll("?", () => `$${++count}`) };
     this.#statements.set(statement, known);
@@ -269,12 +288,20 @@ class PostgresDatabase implements Database {
   }
 }
 
+function socketOf(client: pg.PoolClient): Duplex & { setTimeout(ms: number, listener?: () => void): void } {
+  return client.connection.stream as ReturnType<typeof socketOf>;
+}
+
 /** Statements that are asked for together go out in one packet. */
-function ask(client: pg.PoolClient, query: pg.QueryConfig, query_timeout = ANSWER_MS): Promise<pg.QueryResult> {
+function ask(client: pg.PoolClient, { name, text }: Statement, values?: Parameter[]): Promise<pg.QueryResult> {
   const { stream } = client.connection;
   stream.cork();
   process.nextTick(() => stream.uncork());
-  return client.query({ ...query, query_timeout } as pg.QueryConfig);
+  return new Promise((resolve, reject) => {
+    // Given an object, the client would copy it property by property, which costs as much as sending it.
+    const query = new pg.Query(text, values, (error, result) => (error ? reject(error) : resolve(result)));
+    client.query(Object.assign(query, { name }));
+  });
 }
 
 /** PostgreSQL's text cannot hold a NUL, and one in an id from a caller must not fail the writes beside it. */
