@@ -5,6 +5,8 @@ import { cpus } from "node:os";
 
 const BENCHMARKS = {
   turns: "./turns/main.js",
+  help: "./help/main.js",
+  homes: "./homes/main.js",
   steps: "./steps/main.js",
   shell: "./shell/main.js",
   memory: "./memory/main.js",

@@ -1,18 +1,11 @@
 // A loop of steps that each add one to a number, with every step on disk before the next begins.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { interleave, target } from "../report.js";
+import { kibIn, withScratch } from "../scratch.js";
 
 const ROUNDS = 7;
 const [FEW, MANY] = [1000, 10_000];
-
-// The system's temporary directory is often in memory, where an fsync costs nothing.
-const cache = fileURLToPath(new URL("../../.cache", import.meta.url));
-mkdirSync(cache, { recursive: true });
-const scratch = mkdtempSync(join(cache, "steps-"));
-const newDirectory = () => mkdtempSync(join(scratch, "sample-"));
 
 /** Each sample is a new process. Its environment is empty, so that no variable turns the peer's tracing on. */
 function sample(file, directory, steps, mode) {
@@ -23,15 +16,13 @@ function sample(file, directory, steps, mode) {
   return figures;
 }
 
-const running = (file, steps) => () => {
-  const directory = newDirectory();
-  const { ms, ...rest } = sample(file, directory, steps, "run");
-  const bytes = readdirSync(directory).reduce((sum, name) => sum + statSync(join(directory, name)).size, 0);
-  return { ms, "ms a step": ms / steps, ...rest, "disk KiB": bytes / 1024 };
-};
+const running = (file, steps) => () =>
+  withScratch((directory) => {
+    const { ms, ...rest } = sample(file, directory, steps, "run");
+    return { ms, "ms a step": ms / steps, ...rest, "disk KiB": kibIn(directory) };
+  });
 
-try {
-  const killed = newDirectory();
+await withScratch(async (killed) => {
   sample("cordon.js", killed, MANY, "kill");
   const results = await interleave(
     {
@@ -49,6 +40,4 @@ try {
   target("resuming at step 10,000, in % of LangGraph's run", 100 * ratio("Cordon, resuming", "LangGraph", "ms"), 5);
   target("time, 10,000 steps over 1,000", ratio("Cordon", "Cordon, 1,000 steps", "ms"), 12);
   target("disk, 10,000 steps over 1,000", ratio("Cordon", "Cordon, 1,000 steps", "disk KiB"), 12);
-} finally {
-  rmSync(scratch, { recursive: true });
-}
+});

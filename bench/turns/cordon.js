@@ -1,19 +1,9 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { z } from "zod";
 import { Cordon, tool } from "../../dist/index.js";
+import { directory, INC, mode, PROMPT, time, url } from "./sample.js";
 
-const [url, mode] = process.argv.slice(2);
-// The system's temporary directory is often in memory, where an fsync costs nothing.
-const scratch = fileURLToPath(new URL("../../.cache", import.meta.url));
-mkdirSync(scratch, { recursive: true });
-const home = mkdtempSync(join(scratch, "home-"));
-
-const input = z.object({ n: z.number() });
 const cordon = await Cordon.open({
-  home,
-  tools: { inc: tool({ description: "Add one", input, effect: "read", run: async ({ n }) => n + 1 }) },
+  home: directory,
+  tools: { inc: tool({ description: INC.description, input: INC.schema, effect: "read", run: INC.run }) },
   onEvent: mode === "stream" ? () => {} : undefined,
   config: {
     version: 1,
@@ -22,13 +12,5 @@ const cordon = await Cordon.open({
     limits: { turns: 1000, tool_calls: 1000, tokens: 100_000_000 },
   },
 });
-const start = performance.now();
-const { output } = await cordon.run("counter", { prompt: "Count." });
-const ms = performance.now() - start;
+await time(async () => (await cordon.run("counter", { prompt: PROMPT })).output);
 await cordon.close();
-
-const bytes = readdirSync(home).reduce((sum, name) => sum + statSync(join(home, name)).size, 0);
-rmSync(home, { recursive: true });
-console.log(
-  JSON.stringify({ ms, output, "peak MiB": process.resourceUsage().maxRSS / 1024, "disk KiB": bytes / 1024 }),
-);

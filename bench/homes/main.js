@@ -1,0 +1,72 @@
+// The commands that read a whole home, or might, as it grows.
+import { execFileSync } from "node:child_process";
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { median } from "../report.js";
+import { kibIn, withScratch } from "../scratch.js";
+import { fill } from "./fill.js";
+
+const MOST = Number(process.env.CORDON_BENCH_RUNS ?? 100_000);
+const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+
+/** The median time of a command in milliseconds. `isRight` is given what it printed. */
+function timed(home, command, rounds, isRight) {
+  const options = { env: { CORDON_HOME: home }, cwd: home, encoding: "utf8", maxBuffer: 2 ** 28, timeout: 900_000 };
+  const sample = () => {
+    const start = performance.now();
+    const printed = execFileSync(process.execPath, [CLI, ...command.split(" ")], { ...options, stdio: "pipe" });
+    const ms = performance.now() - start;
+    if (!isRight(printed)) throw new Error(`${command}: ${printed.slice(0, 1000)}`);
+    return ms;
+  };
+  return Math.round(median(Array.from({ length: rounds }, sample)));
+}
+
+function measure(home, count, last) {
+  const json = (isRight) => (printed) => isRight(JSON.parse(printed));
+  const copy = `${home}-copy`;
+  cpSync(home, copy, { recursive: true });
+  const figures = {
+    "home, MiB": Math.round(kibIn(home) / 1024),
+    "runs, ms": timed(home, "runs", 5, (printed) => printed.includes("succeeded")),
+    "runs --json, ms": timed(
+      home,
+      "runs --json",
+      1,
+      json((runs) => runs.length === count),
+    ),
+    "show, ms": timed(home, `show ${last}`, 5, (printed) => printed.includes("inc")),
+    "audit verify, ms": timed(
+      home,
+      "audit verify --json",
+      1,
+      json(({ ok, runs }) => ok && runs === count),
+    ),
+    "gc with nothing due, ms": timed(
+      home,
+      "gc --json",
+      1,
+      json(({ erased }) => erased.length === 0),
+    ),
+    "gc of every run, ms": timed(
+      copy,
+      "gc --older-than 1ms --json",
+      1,
+      json(({ erased }) => erased.length === count),
+    ),
+  };
+  rmSync(copy, { recursive: true });
+  return figures;
+}
+
+await withScratch(async (directory) => {
+  const [home, few] = [join(directory, "home"), MOST / 10];
+  const small = measure(home, few, await fill(home, few));
+  const large = measure(home, MOST, await fill(home, MOST - few));
+  const rows = Object.keys(small).map((what) => [
+    what,
+    { [`${few} runs`]: small[what], [`${MOST} runs`]: large[what] },
+  ]);
+  console.table(Object.fromEntries(rows));
+});
