@@ -86,21 +86,14 @@ export class Connector {
   }
 
   async #tunnel(proxy: URL, target: Target): Promise<Socket> {
-    const path = `${isIP(target.host) === 6 ? `[${target.host}]` : target.host}:${target.port}`;
-    const headers = { host: path, ...(await this.proxyHeaders()) };
-    const { Client } = await import("./undici.ts");
-    const toProxy = await this.openProxy(proxy);
-    const client = new Client(proxy.origin, { connect: (_options, done) => process.nextTick(done, null, toProxy) });
+    const authority = `${isIP(target.host) === 6 ? `[${target.host}]` : target.host}:${target.port}`;
+    const [headers, { tunnel }] = [await this.proxyHeaders(), await import("./pool.ts")];
+    const socket = await this.openProxy(proxy);
     try {
-      const signal = AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS);
-      const { statusCode, socket } = await client.connect({ path, headers, signal });
-      if (statusCode !== 200) throw new Error(`the proxy answered ${statusCode}`);
-      return socket as Socket;
+      return await tunnel(socket, authority, headers, AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS));
     } catch (error) {
-      toProxy.destroy();
+      socket.destroy();
       throw new Unreachable(target, error);
-    } finally {
-      await client.close();
     }
   }
 }

@@ -1,11 +1,11 @@
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
-import type { Agent, Dispatcher } from "undici";
 import { unlessAborted } from "../core/abort.ts";
 import { CordonError, findCause, messageOf, NoReply } from "../core/errors.ts";
 import { Connector, type Route } from "./connector.ts";
 import { notAllowed, SYSTEM_WIRE, type Wire } from "./dialer.ts";
 import { allowedClasses, type Target, targetOf } from "./hosts.ts";
+import type { Answer, Pool } from "./pool.ts";
 import { toResponse } from "./response.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
@@ -30,8 +30,6 @@ export interface Outgoing {
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
-/** No caller's signal may keep a request open for longer than this. */
-const IDLE_TIMEOUT_MS = 60 * 60_000;
 
 /**
  * The only way out. A `CordonError` from a fetch means that nothing was sent; a `NoReply`, that something may
@@ -42,7 +40,7 @@ export class Net {
   readonly wire: Wire;
   readonly #connector: Connector;
   /** One pool for each list of hosts, so that nobody reuses a connection that only someone else may make. */
-  readonly #pools = new Map<string, Agent>();
+  readonly #pools = new Map<string, Pool>();
 
   constructor(route: Route = {}, wire: Wire = SYSTEM_WIRE) {
     this.route = route;
@@ -56,7 +54,7 @@ export class Net {
       const { signal = given?.signal, redirect = given?.redirect ?? "follow" } = init;
       let request = await outgoing(input, init);
       for (let hops = 0; ; hops++) {
-        // undici does not look at the signal while a connection is being made.
+        // Reading a secret for a header, or resolving a name for a proxy, takes no signal.
         const sending = this.send(access, request, signal);
         const answer = await (signal ? unlessAborted(signal, sending) : sending).catch((error: unknown) => {
           // Once the first server has had the request, a refusal further on no longer means "not sent".
@@ -74,7 +72,7 @@ export class Net {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#pools.values()].map((pool) => pool.destroy()));
+    for (const pool of this.#pools.values()) pool.destroy();
   }
 
   /** A stream of bytes to `target`, if `hosts` allows it. */
@@ -83,11 +81,7 @@ export class Net {
   }
 
   /** One request, and its reply as it comes: no redirect is followed, and nothing is unpacked or capped. */
-  async send(
-    access: Omit<Access, "maxBytes">,
-    request: Outgoing,
-    signal?: AbortSignal | null,
-  ): Promise<Dispatcher.ResponseData> {
+  async send(access: Omit<Access, "maxBytes">, request: Outgoing, signal?: AbortSignal | null): Promise<Answer> {
     const { url, method, body } = request;
     const target = targetOf(url);
     if (!/^https?:$/.test(url.protocol)) throw new CordonError("network", "Only http and https URLs can be fetched.");
@@ -96,7 +90,7 @@ export class Net {
 
     // The Host header is always the URL's: another could reach a site that is not listed at a shared address.
     const headers = { ...request.headers, ...lowerCased(await access.headersFor?.(url)), host: url.host };
-    let origin = url.origin;
+    let origin = url;
     let path = url.pathname + url.search;
     // Proxies commonly refuse to tunnel to port 80, and expect plain HTTP to be handed to them whole.
     const proxy = url.protocol === "http:" ? this.#connector.proxyFor(target) : undefined;
@@ -108,47 +102,35 @@ export class Net {
     if (proxy) {
       await this.#connector.checkForProxy(access.hosts, target);
       Object.assign(headers, await this.#connector.proxyHeaders());
-      [origin, path] = [proxy.origin, origin + path];
+      [origin, path] = [proxy, url.origin + path];
     }
     const pool = await (proxy
       ? this.#pool("proxy", () => this.#connector.openProxy(proxy))
-      : this.#poolFor(access.hosts, privateOnly));
+      : this.#poolFor(access.hosts, url.protocol, privateOnly));
     signal?.throwIfAborted();
     try {
-      return await pool.request({ origin, path, method, headers, body, signal });
+      return await pool.send({ origin, path, method, headers, body }, signal ?? undefined);
     } catch (cause) {
       signal?.throwIfAborted();
-      if (cause instanceof (await import("./undici.ts")).errors.InvalidArgumentError) {
-        throw new CordonError("network", `The request to ${url.host} cannot be sent: ${cause.message}.`);
-      }
       throw findCause(cause, CordonError) ?? new NoReply(`No reply from ${url.host}: ${messageOf(cause)}`, { cause });
     }
   }
 
-  #poolFor(hosts: readonly string[], privateOnly: boolean): Promise<Agent> {
-    return this.#pool(JSON.stringify([hosts, privateOnly]), async (origin) => {
+  #poolFor(hosts: readonly string[], protocol: string, privateOnly: boolean): Promise<Pool> {
+    return this.#pool(JSON.stringify([hosts, protocol, privateOnly]), async (origin) => {
       if (privateOnly) return this.#connector.openPrivate(hosts, targetOf(origin));
       const socket = await this.#connector.open(hosts, targetOf(origin));
       return origin.protocol === "https:" ? this.#connector.secure(socket, targetOf(origin)) : socket;
     });
   }
 
-  /** undici is slow to load, and many runs dial nothing. */
-  async #pool(key: string, open: (origin: URL) => Promise<Socket>): Promise<Agent> {
-    const { Agent } = await import("./undici.ts");
-    const pool =
-      this.#pools.get(key) ??
-      new Agent({
-        headersTimeout: IDLE_TIMEOUT_MS,
-        bodyTimeout: IDLE_TIMEOUT_MS,
-        connect: ({ protocol, host }, done) =>
-          void open(new URL(`${protocol}//${host}`)).then(
-            (socket) => done(null, socket),
-            (error: Error) => done(error, null),
-          ),
-      });
-    this.#pools.set(key, pool);
-    return pool;
+  /** Many runs dial nothing, and need not load Node's HTTP. */
+  async #pool(key: string, open: (origin: URL) => Promise<Socket>): Promise<Pool> {
+    if (!this.#pools.has(key)) {
+      const { Pool } = await import("./pool.ts");
+      this.#pools.set(key, this.#pools.get(key) ?? new Pool(open));
+    }
+    return this.#pools.get(key) as Pool;
   }
 }
 
@@ -170,7 +152,7 @@ async function outgoing(input: string | URL | Request, init: RequestInit): Promi
 }
 
 /** Headers are read as Latin-1, but servers write this one in UTF-8. */
-function locationOf({ headers }: Dispatcher.ResponseData): string {
+function locationOf({ headers }: Answer): string {
   return Buffer.from(String(headers.location ?? ""), "latin1").toString();
 }
 

@@ -1,7 +1,7 @@
 import { pipeline, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import type { Dispatcher } from "undici";
 import { CordonError, messageOf, NoReply } from "../core/errors.ts";
+import type { Answer } from "./pool.ts";
 
 const BODILESS = [101, 204, 205, 304];
 
@@ -14,7 +14,7 @@ const DECODERS = new Map<string, () => Transform>([
 /** An event stream is passed on as it comes. Any other body is read whole first, which is cheaper. */
 export async function toResponse(
   { url, method }: { url: URL; method: string },
-  answer: Dispatcher.ResponseData,
+  answer: Answer,
   maxBytes: number,
 ): Promise<Response> {
   const { statusCode: status, body } = answer;

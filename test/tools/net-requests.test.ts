@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { Readable } from "node:stream";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { never } from "../support/http.ts";
@@ -97,6 +98,31 @@ describe("a request", () => {
     expect(requests).toMatchObject([{ method: "POST", url: "/?q=1", body: "a=b+c", headers }]);
   });
 
+  test.each(["POST", "DELETE"])("by %s cannot hide another behind a false length", async (method) => {
+    const { fetch, requests } = await web();
+    const body = "GET /hidden HTTP/1.1\r\nhost: evil.test\r\n\r\n";
+    await fetch("http://a.test/", { method, body, headers: { "content-length": "0" } });
+
+    expect(requests).toMatchObject([{ url: "/", body }]);
+  });
+
+  test("whose body is a stream of no stated length is framed, whatever its method", async () => {
+    const { net, requests } = await web();
+    const body = "GET /hidden HTTP/1.1\r\nhost: evil.test\r\n\r\n";
+    const request = { url: new URL("http://a.test/"), method: "GET", headers: {}, body: Readable.from([body]) };
+    await net.send({ hosts: ["a.test"] }, request);
+
+    expect(requests).toMatchObject([{ url: "/", body }]);
+  });
+
+  test("shares a connection with the one before it", async () => {
+    const ports = [];
+    const { fetch } = await web({ "/": (response) => response.end(String(ports.push(response.socket.remotePort))) });
+    for (const _ of [1, 2]) await fetch("http://a.test/");
+
+    expect(ports).toEqual([ports[0], ports[0]]);
+  });
+
   test("with a header that cannot be sent counts as not sent", async () => {
     const { fetch } = await web();
     const headers = { "transfer-encoding": "chunked" };
@@ -142,6 +168,11 @@ describe("a reply", () => {
     ["never comes", (response) => response.destroy(), "No reply from a.test"],
     ["stops half way", (response) => response.write("Hel", () => response.destroy()), "broke off"],
     ["is not the gzip that it claims", page("Hello.", { "content-encoding": "gzip" }), "broke off"],
+    [
+      "switches protocols",
+      (response) => response.writeHead(101, { connection: "upgrade", upgrade: "x" }).end(),
+      "No reply",
+    ],
     ["has a status that HTTP does not", page("", {}, 999), "status 999"],
   ])("that %s is no reply", async (_, handler, why) => {
     await expect(read(handler)).rejects.toMatchObject(noReply(why));
