@@ -17,11 +17,17 @@ const BUNDLED = {
   logLevel: "warn",
 };
 
+/** Each of these takes with it all that it imports, which would otherwise be cut into over a hundred chunks. */
+const chunks = (groups) => ({
+  comments: { legal: true, annotation: false, jsdoc: false },
+  codeSplitting: { groups: Object.entries(groups).map(([name, test], i) => ({ name, test, priority: -i })) },
+});
+
 export default defineConfig([
+  { ...BUNDLED, entry: { index: "src/index.ts" }, outputOptions: chunks({ library: /src\/runtime\/cordon\.ts$/ }) },
   {
     ...BUNDLED,
     entry: {
-      index: "src/index.ts",
       client: "src/client/index.ts",
       "markdown-worker": "src/tools/web/markdown-worker.ts",
       "script-worker": "src/tools/code/script-worker.ts",
