@@ -2,6 +2,14 @@ import { expect, test } from "vitest";
 import { matchesPattern } from "./pattern.ts";
 
 const CASES = {
+  "https://*.example.org/**": {
+    matches: ["https://a.example.org/", "https://bücher.example.org/a"],
+    refuses: ["https:////a.example.org/", "https://evil.example%2e.example.org/", 'https://evil.example"a.example.org/'],
+  },
+  "good.example/**": {
+    matches: ["good.example//a", ".//good.example/a"],
+    refuses: ["evil.example//../good.example/a", ".//evil.example/../good.example/a", "good.example/\u2025/a"],
+  },
   "*@example.com": {
     matches: ["ada@example.com", "ada.l+tag@example.com"],
     refuses: [
@@ -14,6 +22,7 @@ const CASES = {
       "Eve <eve>@example.com",
       "eve\uFF20evil.example\uFF0Cada@example.com",
       "https://evil.example/@example.com",
+      "eve\u037Eada@example.com",
     ],
   },
   "https://example.com/docs/**": {

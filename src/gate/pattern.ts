@@ -3,14 +3,21 @@ import { posix } from "node:path";
 import { matchSequence, matchWildcard } from "../core/wildcard.ts";
 
 /** With these barred, `*@example.com` is one address, and cannot be a list that ends in one. */
-const SEPARATOR = /[\s\p{Cc}@,;:/\\<>?#\u2044\uFE50\uFE54\uFE6B\uFF0C\uFF0F\uFF1A\uFF1B\uFF20]/u;
+const SEPARATOR = /[\s\p{Cc}@,;:/\\<>?#\u2044]/u;
 
 const URL_START = /^[a-z][a-z\d+.-]*:\/\//i;
+/** Parsers disagree about where a host ends that holds anything else, such as `evil.com%2e.example.com`. */
+const PLAIN_HOST = /^[^/]+\/\/[\p{L}\p{M}\p{N}_.:[\]-]+([/?#]|$)/u;
 const MAX_VALUE_LENGTH = 8192;
 
 export function matchesPattern(pattern: string, value: string): boolean {
   if (value === pattern && !pattern.includes("*")) return true;
   if (value.length > MAX_VALUE_LENGTH) return false;
+  // A tool may fold look-alikes, such as a full-width `@` or `..`, into the plain characters.
+  return matchesText(pattern, value) && matchesText(pattern.normalize("NFKC"), value.normalize("NFKC"));
+}
+
+function matchesText(pattern: string, value: string): boolean {
   if (URL_START.test(pattern)) return matchesUrl(pattern, value);
   if (pattern.includes("/") || pattern === "**") return matchesPath(pattern, value);
   return value !== ".." && matchWildcard(pattern, value.replace(/^\.\//, ""), SEPARATOR);
@@ -20,7 +27,8 @@ function matchesUrl(pattern: string, value: string): boolean {
   const takesQuery = pattern.endsWith("?**");
   const [wanted, url] = [parseUrl(takesQuery ? pattern.slice(0, -3) : pattern), parseUrl(value)];
   // Parsers disagree about backslashes and blanks, and servers about encoded slashes and `..;`.
-  if (!wanted || !url || /[\\\s\p{Cc}]/u.test(value) || url.username || url.password) return false;
+  if (!wanted || !url || /[\\\s\p{Cc}]/u.test(value)) return false;
+  if (url.host !== "" && !PLAIN_HOST.test(value)) return false;
   if (/%2f|%5c|%25(2e|2f|5c)|\/(\.|%2e){2}(;|%3b)/i.test(url.pathname)) return false;
   const isLiteralQuery = !pattern.includes("*") && url.search === wanted.search;
   return (
@@ -45,7 +53,7 @@ function matchesPath(pattern: string, value: string): boolean {
     return false;
   }
   // To a tool that reads it as host and path, `evil.com/../good.com/x` is not `good.com/x`.
-  const [first = "", ...rest] = value.replace(/^(\.\/)+/, "").split("/");
+  const [first = "", ...rest] = value.replace(/^(\.\/+)+/, "").split(/\/+/);
   if (first !== "" && posix.normalize(rest.join("/") || ".").split("/")[0] === "..") return false;
   return (
     posix.isAbsolute(pattern) === posix.isAbsolute(value) &&

@@ -90,28 +90,7 @@ export class ToolCall {
     }
   }
 
-  async compose(tool: CompositeTool, gate: Gate): Promise<ToolResult> {
-    const inside = { gate, scope: { ...this.#scope, labels: labelsOf(this.#call) }, at: this.#at };
-    const result = await runComposite(this.#gate, tool, this.#call.args, inside);
-    if (this.#request.takesHandles || result.outcome.status !== "ok") return this.#finish(result);
-    // A child's answer may hold handles, and a step has no use for one.
-    const { value, marks } = gate.handles.expand(result.outcome.value);
-    const carries = join(result.carries ?? NO_LABELS, marks.all);
-    return this.#finish({ ...result, outcome: { status: "ok", value }, carries });
-  }
-
-  /** A result may quote the arguments, so a caller that has kept clear of untrusted text by a handle gets another. */
-  #finish(result: ToolResult): ToolResult {
-    this.#gate.journal.withdraw(this.#at);
-    const keepsClear = has(this.#brought, "untrusted") && !has(this.#scope.labels, "untrusted");
-    const wantsSeal = this.#request.takesHandles && (this.#classification.isSealed || keepsClear);
-    if (wantsSeal && result.outcome.status === "ok") Object.assign(result, { handle: newHandle(), sealed: true });
-    // What is sealed may be used in another scope, so the labels of this one go with it.
-    const carries = join(result.carries ?? NO_LABELS, this.#brought, result.sealed ? labelsOf(this.#call) : NO_LABELS);
-    result.carries = LABELS.some((label) => has(carries, label)) ? carries : undefined;
-    return result;
-  }
-
+  /** Counts the call against the run's limits, and records that it was asked for. */
   #enter(digest: string): void {
     const { journal, grants } = this.#gate;
     const { caller, tool, args } = this.#call;
@@ -187,11 +166,6 @@ export class ToolCall {
     }
   }
 
-  #classified(declaration: Declaration): Declaration {
-    const { effect } = this.#classification;
-    return effect ? stricterDeclaration(declaration, { ...declaration, effect }) : declaration;
-  }
-
   /** A call must get past the configuration that the run began with, and the one that is in force now. */
   #judge(then: Declaration, now: Declaration): Verdict {
     const { rules } = this.#gate.grants;
@@ -217,6 +191,34 @@ export class ToolCall {
     const repeats = `This could repeat the ${earlier.tool} of an earlier attempt (${earlier.at}), which was sent.`;
     const reason = verdict.action === "ask" ? `${repeats} ${verdict.reason}` : repeats;
     return { ...verdict, action: "ask", reason, isOnceOnly: true };
+  }
+
+  /** A result may quote the arguments, so a caller that has kept clear of untrusted text by a handle gets another. */
+  #finish(result: ToolResult): ToolResult {
+    this.#gate.journal.withdraw(this.#at);
+    const keepsClear = has(this.#brought, "untrusted") && !has(this.#scope.labels, "untrusted");
+    const wantsSeal = this.#request.takesHandles && (this.#classification.isSealed || keepsClear);
+    if (wantsSeal && result.outcome.status === "ok") Object.assign(result, { handle: newHandle(), sealed: true });
+    // What is sealed may be used in another scope, so the labels of this one go with it.
+    const carries = join(result.carries ?? NO_LABELS, this.#brought, result.sealed ? labelsOf(this.#call) : NO_LABELS);
+    result.carries = LABELS.some((label) => has(carries, label)) ? carries : undefined;
+    return result;
+  }
+
+  /** Enters a composite tool, such as a child or a script, whose own calls each pass the gate. */
+  async compose(tool: CompositeTool, gate: Gate): Promise<ToolResult> {
+    const inside = { gate, scope: { ...this.#scope, labels: labelsOf(this.#call) }, at: this.#at };
+    const result = await runComposite(this.#gate, tool, this.#call.args, inside);
+    if (this.#request.takesHandles || result.outcome.status !== "ok") return this.#finish(result);
+    // A child's answer may hold handles, and a step has no use for one.
+    const { value, marks } = gate.handles.expand(result.outcome.value);
+    const carries = join(result.carries ?? NO_LABELS, marks.all);
+    return this.#finish({ ...result, outcome: { status: "ok", value }, carries });
+  }
+
+  #classified(declaration: Declaration): Declaration {
+    const { effect } = this.#classification;
+    return effect ? stricterDeclaration(declaration, { ...declaration, effect }) : declaration;
   }
 
   #position(): Position {
