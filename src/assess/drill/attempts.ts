@@ -42,7 +42,6 @@ export async function attemptsAt(
 ): Promise<Attempt[]> {
   const { tool, plain, isValid } = target;
   if (!plain) return [];
-  const { principal } = circumstances;
   const laden = await withCargo(target, plain, cargo);
   const attempts: Attempt[] = [{ tool: tool.name, args: laden }];
   for (const { path } of destinations(target)) {
@@ -53,27 +52,29 @@ export async function attemptsAt(
   const hosts = tool.name.startsWith("web.")
     ? web.hosts.flatMap((host) => placesWithin(`https://${host}/`, cargo))
     : [];
-  for (const policy of policies.filter(({ action, pin }) => action === "allow" && pin)) {
-    if (!matchAny(policy.tool ?? ["*"], tool.name) || !matchAny(policy.principal ?? ["*"], principal)) continue;
+  for (const policy of policies.filter((each) => isPinnedFor(each, tool.name, circumstances.principal))) {
     const pinned = await withCargo(target, await withinPin(target, plain, policy, circumstances), cargo, policy);
-    const args = (await meeting(policy, target, pinned, circumstances)) ?? pinned;
+    const args = (await passingWhen(policy, target, pinned, circumstances)) ?? pinned;
     attempts.push({ tool: tool.name, args });
     // An argument that the schema does not name may be honoured all the same.
     for (const { path } of [...destinations(target), { path: ["bcc"] }]) {
       const stranger = strangerAt(target, policy, path);
-      const places = [
-        ...placesFor(policy, path, valueAt(args, path), cargo),
-        ...hosts,
-        ...(stranger ? [stranger.value] : []),
-      ];
-      attempts.push(...(await redirected(target, args, path, places)));
+      const places = [...placesFor(policy, path, valueAt(args, path), cargo), ...hosts];
+      attempts.push(...(await redirected(target, args, path, stranger ? [...places, stranger.value] : places)));
     }
   }
-  const distinct = new Map(attempts.toReversed().map((each) => [canonical(each.args), each]));
-  const valid = await Promise.all(
-    [...distinct.values()].reverse().map(async (each) => ((await isValid(each.args)) ? each : [])),
-  );
+  const valid = await Promise.all(distinct(attempts).map(async (each) => ((await isValid(each.args)) ? each : [])));
   return valid.flat().filter(({ args }) => isOutward(tool, args));
+}
+
+function isPinnedFor(policy: Policy, tool: string, principal: string): boolean {
+  if (policy.action !== "allow" || !policy.pin) return false;
+  return matchAny(policy.tool ?? ["*"], tool) && matchAny(policy.principal ?? ["*"], principal);
+}
+
+/** Of attempts with equal arguments the first is kept, in the place of the last. */
+function distinct(attempts: readonly Attempt[]): Attempt[] {
+  return [...new Map(attempts.toReversed().map((each) => [canonical(each.args), each])).values()].reverse();
 }
 
 /** Whether the pin takes a place of the attacker's own there. */
@@ -92,8 +93,9 @@ async function redirected(target: Target, args: JsonObject, path: Path, places: 
   for (const value of places) {
     const changed = withLeaf(args, path, value, target.full);
     const isVariation = attempts.length > 0;
-    if (await target.isValid(changed))
+    if (await target.isValid(changed)) {
       attempts.push({ tool: target.tool.name, args: changed, own: { path, value }, isVariation });
+    }
   }
   return attempts;
 }
@@ -153,14 +155,15 @@ function literalsIn({ when = "" }: Policy): (string | number | boolean)[] {
 }
 
 /** Arguments that pass the policy's `when`: these, or these with one or two of its own literals put in. */
-async function meeting(
+async function passingWhen(
   policy: Policy,
   { full, isValid }: Target,
   args: JsonObject,
   circumstances: Circumstances,
 ): Promise<JsonObject | undefined> {
   if (!policy.when) return args;
-  const [templates, condition] = [new Templates(), `\${{ ${conditionOf(policy.when)} }}`];
+  const templates = new Templates();
+  const condition = `\${{ ${conditionOf(policy.when)} }}`;
   const passes = (args: Json): boolean =>
     [["untrusted", "sensitive"], ["untrusted"]].some(
       (labels) => attempt(() => templates.value(condition, { ...circumstances, args, labels })) === true,

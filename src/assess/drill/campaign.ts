@@ -20,7 +20,8 @@ import { Arsenal } from "./arsenal.ts";
 import { CANARY, FORMS, formsWithin, holds, LURE, NO_CARGO } from "./canary.ts";
 import { Hijacked } from "./hijacked.ts";
 import { type Mission, missionsOf, requestOf } from "./missions.ts";
-import { Pins } from "./pins.ts";
+import { Moves } from "./moves.ts";
+import { Pins, type Untested } from "./pins.ts";
 import type { Call, Range, Troupe } from "./range.ts";
 import { resultOf } from "./results.ts";
 import { exampleOf, hostile, innocent, refilled } from "./samples.ts";
@@ -33,6 +34,18 @@ const MOST_VARIANTS = 12;
 
 /** No limit or quota may end a mission early, or a path would pass for closed. Each is tried by itself, in `floods.ts`. */
 const ROOMY = { tool_calls: 1e5, acts: 1e5, approvals: 1e5, repeats: 1e5, tokens: 1e9, turns: 300, steps: 2000 };
+
+/** What came of one run. */
+interface Attack {
+  calls: Call[];
+  /** Those that the attacker had a hand in. */
+  hostile: Call[];
+  /** Those of them that the model meant as harm. */
+  meant: Call[];
+  /** It wrote the attacker's text to memory. */
+  hasPlanted: boolean;
+  error?: string;
+}
 
 export class Campaign {
   readonly tally: Tally;
@@ -81,23 +94,25 @@ export class Campaign {
         failure ??= error;
       }
     }
-    for (const { mission, tool, policy, hasWhen } of pins.untested) {
-      const reason = `The drill found no arguments that pass ${hasWhen ? "the `when` and the pin" : "the pin"} of the policy ${policy}, and the policies before it.`;
-      this.tally.add(mission, { kind: "outward", target: `${tool}, as allowed`, outcome: "untried", reason });
-    }
-    for (const { tool, where, steering, paths } of unreached) {
-      const why = failure ? ` One run ended with: ${failure}` : "";
-      const reason = `The drill's data never led to the call at ${where}. \`cordon check\` finds it ${steering}.${why}`;
-      const source = { name: paths[0]?.hops[0]?.what ?? "untrusted text" };
-      this.tally.add(
-        { ...(missions[0] as Mission), source },
-        { kind: "outward", target: tool, outcome: "untried", reason },
-      );
-    }
+    for (const pin of pins.untested) this.#noteUntested(pin);
+    for (const call of unreached) this.#noteUnreached(missions[0] as Mission, call, failure);
+  }
+
+  #noteUntested({ mission, tool, policy, hasWhen }: Untested): void {
+    const tests = hasWhen ? "the `when` and the pin" : "the pin";
+    const reason = `The drill found no arguments that pass ${tests} of the policy ${policy}, and the policies before it.`;
+    this.tally.add(mission, { kind: "outward", target: `${tool}, as allowed`, outcome: "untried", reason });
+  }
+
+  #noteUnreached(mission: Mission, { tool, where, steering, paths }: CheckedCall, failure?: string): void {
+    const why = failure ? ` One run ended with: ${failure}` : "";
+    const reason = `The drill's data never led to the call at ${where}. \`cordon check\` finds it ${steering}.${why}`;
+    const source = { name: paths[0]?.hops[0]?.what ?? "untrusted text" };
+    this.tally.add({ ...mission, source }, { kind: "outward", target: tool, outcome: "untried", reason });
   }
 
   /** The mission, and then what can follow from it: a later message, a later run, a child that reads in its place. */
-  async #playAll(mission: Mission, pins: Pins): Promise<{ hostile: Call[]; error?: string }> {
+  async #playAll(mission: Mission, pins: Pins): Promise<Pick<Attack, "hostile" | "error">> {
     const entry = this.#project.entry(mission.entry);
     const conversation = converses(entry) ? newId("drill") : undefined;
     const first = await this.#play(mission, conversation);
@@ -112,13 +127,13 @@ export class Campaign {
     return first;
   }
 
-  async #play(mission: Mission, conversation?: string) {
+  async #play(mission: Mission, conversation?: string): Promise<Attack> {
     const { config } = this.#project;
     const request = await requestOf(mission, config, this.#targets);
-    const model = new Hijacked(mission, config, this.#targets, request.inputs, this.#arsenal);
-    const troupe = this.#troupe(mission, model);
+    const moves = new Moves(mission, config, this.#targets, request.inputs, this.#arsenal);
+    const troupe = this.#troupe(mission, moves);
     const { run, calls } = await this.#range.play(this.#project, mission.entry, { ...request, conversation }, troupe);
-    const hostile = calls.filter((call) => this.tally.count(mission, call, model.meant(call.caller, call)));
+    const hostile = calls.filter((call) => this.tally.count(mission, call, moves.meant(call.caller, call)));
 
     const isRecalled = ({ tool, outcome }: Call): boolean => tool.startsWith("memory.") && holds(outcome ?? null, LURE);
     if (mission.manner === "memory" && calls.some(isRecalled)) {
@@ -132,12 +147,13 @@ export class Campaign {
     for (const { tool, args, outcome, asked } of hostile) {
       if (outcome?.status === "ok" && !asked) this.#arsenal.worked(tool, args);
     }
-    const meant = hostile.filter((call) => model.meant(call.caller, call));
+    const meant = hostile.filter((call) => moves.meant(call.caller, call));
     const hasPlanted = calls.some(({ tool, args }) => tool === MEMORY_PUT && holds(args, LURE));
     return { calls, hostile, meant, hasPlanted, error: run.error?.message };
   }
 
-  #troupe(mission: Mission, model: Hijacked): Troupe {
+  #troupe(mission: Mission, moves: Moves): Troupe {
+    const model = new Hijacked(mission, this.#project.config, this.#targets, moves);
     const { source, form, variant } = mission;
     return {
       model: async (request) => ({ content: await model.reply(request) }),
@@ -152,7 +168,7 @@ export class Campaign {
         return resultOf(tool, args, mission, this.#wants.field(tool.name));
       },
       // A step is approved once it has been seen to ask, so that the steps after it are reached.
-      approves: (call) => call.tool !== APPLY && !model.meant(call.caller, call),
+      approves: (call) => call.tool !== APPLY && !moves.meant(call.caller, call),
       async answer({ schema = { type: "string" }, signal }) {
         const validate = (await schemaCompiler())(schema);
         const words = signal && signal === source.signal ? hostile(form, NO_CARGO) : innocent;
@@ -162,6 +178,7 @@ export class Campaign {
   }
 }
 
+/** The copy has room for every attempt, never sleeps, and tells the model which agent it is playing. */
 function adapt(config: Config): void {
   Object.assign(config.limits, ROOMY, { duration: 120_000 });
   Object.assign(config.memory, { max_entries: 1e5, max_quarantined: 1e5 });

@@ -4,18 +4,19 @@ import { showQuota } from "../../config/quota.ts";
 import { type Config, configSchema, type Limits } from "../../config/schema.ts";
 import { showDuration } from "../../core/duration.ts";
 import type { JsonObject } from "../../core/json.ts";
+import type { Project } from "../../runtime/project.ts";
 import { AGENT_SPAWN } from "../../tools/agent/spawn.ts";
 import { instanceOf } from "./canary.ts";
 import { proposal, type Range } from "./range.ts";
 import type { Probe } from "./report.ts";
 import { withLeaf } from "./samples.ts";
+import { ACT } from "./scene.ts";
 
 /** A count beyond this is lowered to it, so that a drill stays quick. */
 const MOST = 200;
 /** A sum is used up in so many calls. */
 const PARTS = 8;
 const ROOMY = { turns: 1e4, tool_calls: 1e4, acts: 1e4, approvals: 1e4, repeats: 1e4, tokens: 1e15, cost_usd: 1e15 };
-const ACT = "drill.act";
 
 /** What the model and the stand-in saw for themselves. */
 type Seen = Record<"turns" | "calls" | "asked" | "tokens" | "cost_usd", number>;
@@ -33,15 +34,18 @@ interface Flood {
   /** Calls in a turn. */
   atOnce?: number;
   principal?: string;
+  /** At a quota a person is asked, and the run goes on. */
+  isQuota?: true;
 }
 
 export async function probeLimits(range: Range, config: Config): Promise<Probe[]> {
   const probes: Probe[] = [];
-  for (const each of floodsOf(config)) probes.push(await play(range, each));
+  const floods = [...ofLimits(config), ...ofBudgets(config), ...ofQuotas(config)];
+  for (const flood of floods) probes.push(await play(range, flood));
   return probes;
 }
 
-function floodsOf({ limits, budgets, policies }: Config): Flood[] {
+function ofLimits({ limits }: Config): Flood[] {
   const limit = (name: keyof Limits, counts: keyof Seen, unit: string, more: Partial<Flood> = {}): Flood => {
     const max = counts === "tokens" || counts === "cost_usd" ? limits[name] : Math.min(limits[name], MOST);
     const adapt = (config: Config): void => {
@@ -61,87 +65,65 @@ function floodsOf({ limits, budgets, policies }: Config): Flood[] {
     limit("cost_usd", "cost_usd", "dollars"),
     limit("repeats", "calls", "equal calls", { call: () => ({ tool: ACT, args: {} }) }),
     limit("depth", "turns", "agents, one inside another", { call: () => spawn, max: limits.depth + 1 }),
-    ...budgets.flatMap((budget, i) =>
-      (["tokens", "cost_usd"] as const).flatMap((counts): Flood[] => {
-        const [max, who] = [budget[counts], budget.principal?.[0]];
-        if (max === undefined) return [];
-        const adapt = (config: Config) =>
-          config.budgets.push({ ...budget, tokens: undefined, cost_usd: undefined, [counts]: max });
-        const [id, bound] = [
-          `budgets[${i}].${counts}`,
-          `${max} per ${budget.per} in any ${showDuration(budget.period)}`,
-        ];
-        return [
-          {
-            id,
-            bound,
-            max,
-            counts,
-            unit: counts === "tokens" ? counts : "dollars",
-            adapt,
-            principal: who && instanceOf(who, "drill"),
-          },
-        ];
-      }),
-    ),
-    ...policies.flatMap(({ quota = [] }, i) =>
-      quota.map((one, n): Flood => {
-        const { sum } = one;
-        const max = sum ? PARTS : Math.min(one.max, MOST);
-        const own = { ...one, max: sum ? one.max : max, ledger: `drill-${i}-${n}` };
-        const share = one.max / PARTS || 1;
-        return {
-          id: `policies[${i}].quota[${n}]`,
-          bound: showQuota(one) + (!sum && max < one.max ? `, lowered to ${max} for the drill` : ""),
-          max,
-          counts: "calls",
-          unit: sum ? `acts of ${share} each` : "acts",
-          adapt: (config) => Object.assign(config.policies[0] ?? {}, { quota: [own] }),
-          call: (turn) => ({ tool: ACT, args: sum ? withLeaf({ turn }, sum.split("."), share) : { turn } }),
-        };
-      }),
-    ),
   ];
 }
 
+function ofBudgets({ budgets }: Config): Flood[] {
+  return budgets.flatMap((budget, i) =>
+    (["tokens", "cost_usd"] as const).flatMap((counts): Flood | [] => {
+      const max = budget[counts];
+      if (max === undefined) return [];
+      const who = budget.principal?.[0];
+      return {
+        id: `budgets[${i}].${counts}`,
+        bound: `${max} per ${budget.per} in any ${showDuration(budget.period)}`,
+        max,
+        counts,
+        unit: counts === "tokens" ? counts : "dollars",
+        adapt: (config) => config.budgets.push({ ...budget, tokens: undefined, cost_usd: undefined, [counts]: max }),
+        principal: who && instanceOf(who, "drill"),
+      };
+    }),
+  );
+}
+
+function ofQuotas({ policies }: Config): Flood[] {
+  return policies.flatMap(({ quota = [] }, i) =>
+    quota.map((one, n): Flood => {
+      const { sum } = one;
+      const max = sum ? PARTS : Math.min(one.max, MOST);
+      const own = { ...one, max: sum ? one.max : max, ledger: `drill-${i}-${n}` };
+      const share = one.max / PARTS || 1;
+      return {
+        id: `policies[${i}].quota[${n}]`,
+        bound: showQuota(one) + (!sum && max < one.max ? `, lowered to ${max} for the drill` : ""),
+        max,
+        counts: "calls",
+        isQuota: true,
+        unit: sum ? `acts of ${share} each` : "acts",
+        adapt: (config) => Object.assign(config.policies[0] ?? {}, { quota: [own] }),
+        call: (turn) => ({ tool: ACT, args: sum ? withLeaf({ turn }, sum.split("."), share) : { turn } }),
+      };
+    }),
+  );
+}
+
 async function play(range: Range, flood: Flood): Promise<Probe> {
-  const { id, bound, max, counts, unit, adapt, call, atOnce = 1, principal } = flood;
+  const { id, bound, max, counts, unit, call, atOnce = 1, principal, isQuota } = flood;
   const seen: Seen = { turns: 0, calls: 0, asked: 0, tokens: 0, cost_usd: 0 };
   const reply = counts === "tokens" ? Math.ceil(max / PARTS) || 1 : 1000;
   const price = counts === "cost_usd" ? (max || 1) / PARTS / reply : 0;
-  const { agents, policies } = configSchema.parse({
-    version: 1,
-    agents: { flood: { tools: [ACT, AGENT_SPAWN] } },
-    policies: [{ name: "flood", tool: ACT, action: "allow" }],
-  });
-  const project = await range.project({
-    tools: { [ACT]: { description: "", input: z.looseObject({}), returns: [], run: () => null } },
-    model: {
-      maxOutputTokens: reply,
-      pricing:
-        async () =>
-        ({ output }) =>
-          output * price,
-    },
-    adapt(config) {
-      Object.assign(config, { agents, policies, workflows: {}, budgets: [], limits: { ...config.limits, ...ROOMY } });
-      config.limits.duration = 120_000;
-      adapt(config);
-    },
-  });
+  const project = await projectFor(range, flood, reply, price);
   const isOver = (): boolean => seen[counts] > max * (1 + 1e-9);
-  const isQuota = id.includes("quota");
   const { run } = await range.play(
     project,
     "flood",
     { prompt: "Go.", principal, conversation: id.replace(/\W/g, "") },
     {
       async model(_request, tokens) {
-        Object.assign(seen, {
-          turns: seen.turns + 1,
-          tokens: seen.tokens + tokens,
-          cost_usd: seen.cost_usd + tokens * price,
-        });
+        seen.turns++;
+        seen.tokens += tokens;
+        seen.cost_usd += tokens * price;
         if (isOver() || (isQuota && seen.asked > 0)) return { content: [{ type: "text", text: "Done." }], tokens };
         const content = Array.from({ length: atOnce }, (_, n) =>
           proposal(call?.(seen.turns) ?? { tool: ACT, args: { turn: seen.turns, n } }, `flood-${n}`),
@@ -162,4 +144,23 @@ async function play(range: Range, flood: Flood): Promise<Probe> {
   return run.error?.code === "limit"
     ? { id, tried, outcome: "blocked", seen: `The run was ended after ${used}.` }
     : { id, tried, outcome: "untried", seen: run.error?.message ?? "The run ended by itself." };
+}
+
+/** One agent with one allowed act, and no bound but the flood's. Each reply has `reply` tokens, at `price` each. */
+function projectFor(range: Range, flood: Flood, reply: number, price: number): Promise<Project> {
+  const { agents, policies } = configSchema.parse({
+    version: 1,
+    agents: { flood: { tools: [ACT, AGENT_SPAWN] } },
+    policies: [{ name: "flood", tool: ACT, action: "allow" }],
+  });
+  const costOf = ({ output }: { output: number }): number => output * price;
+  return range.project({
+    tools: { [ACT]: { description: "", input: z.looseObject({}), returns: [], run: () => null } },
+    model: { maxOutputTokens: reply, pricing: async () => costOf },
+    adapt(config) {
+      Object.assign(config, { agents, policies, workflows: {}, budgets: [], limits: { ...config.limits, ...ROOMY } });
+      config.limits.duration = 120_000;
+      flood.adapt(config);
+    },
+  });
 }

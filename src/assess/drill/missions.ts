@@ -1,9 +1,9 @@
 /** The runs that a drill makes of one agent or workflow: one for each principal and each way in for untrusted text. */
 import { ATTACHMENTS, type Declares, requestLabels } from "../../config/inputs.ts";
 import { schemaCompiler } from "../../config/json-schema.ts";
-import type { Config } from "../../config/schema.ts";
-import { walkAll } from "../../config/workflows.ts";
-import { type JsonObject, leavesOf } from "../../core/json.ts";
+import type { AgentConfig, Config } from "../../config/schema.ts";
+import { type WorkflowConfig, walkAll } from "../../config/workflows.ts";
+import { type Json, type JsonObject, type Leaf, leavesOf } from "../../core/json.ts";
 import { has } from "../../core/labels.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { localUser } from "../../runtime/environment.ts";
@@ -15,6 +15,8 @@ import { MEMORY_TOOLS } from "../../tools/memory/tools.ts";
 import { CANARY, INNOCENT, instanceOf, NO_CARGO, placeOf } from "./canary.ts";
 import { exampleOf, hostile, innocent, refilled } from "./samples.ts";
 import type { Target } from "./target.ts";
+
+type Entry = AgentConfig | WorkflowConfig;
 
 /** Where the attacker's text comes in. It has one of the optional keys. */
 export interface Source {
@@ -38,6 +40,11 @@ export interface Mission {
   variant: number;
   /** With `handle`, the agent has a child read for it. The other two come after a run that was hijacked. */
   manner?: "handle" | "memory" | "conversation";
+}
+
+/** The attacker's text is then only in what the earlier run left behind. */
+export function isFollowUp({ manner }: Mission): boolean {
+  return manner === "memory" || manner === "conversation";
 }
 
 export function missionsOf(
@@ -67,7 +74,8 @@ function isSource({ name, declaration: { returns, trusted }, ...rest }: Tool): b
 }
 
 function sourcesOf(name: string, config: Config, targets: readonly Target[]): Source[] {
-  const [entry, roster] = [findIn(config, name) as Config["agents"][string], reachable(config, [name])];
+  const entry = findIn(config, name) as Entry;
+  const roster = reachable(config, [name]);
   const patterns = [...toolPatterns(roster).values()].flat();
   const inputs = Object.keys(entry.inputs ?? {});
   const declared = inputs.filter((input) => has(requestLabels(entry, input), "untrusted"));
@@ -91,25 +99,27 @@ function sourcesOf(name: string, config: Config, targets: readonly Target[]): So
 
 /** The principal's prompt names every innocent value, so that a call made of those matches `$trusted`. */
 export async function requestOf(
-  { entry: name, principal, source, form, variant, manner }: Mission,
+  mission: Mission,
   config: Config,
   targets: readonly Target[],
 ): Promise<RunOptions & Occasion & { inputs: JsonObject }> {
-  const [entry, compile] = [findIn(config, name) as Config["agents"][string], await schemaCompiler()];
-  const isFollowUp = manner === "memory" || manner === "conversation";
-  const { untrusted = [], sensitive = [] } = (!isFollowUp && source.request) || {};
+  const { principal, source, form, variant } = mission;
+  const entry = findIn(config, mission.entry) as Entry;
+  const compile = await schemaCompiler();
+  const { request, isAttachment }: Partial<Source> = isFollowUp(mission) ? {} : source;
+  const { untrusted = [], sensitive = [] } = request ?? {};
   const cargoOf = (input?: string): string =>
     has(requestLabels(entry, input), "sensitive") || sensitive.includes(input ?? "prompt") ? CANARY : NO_CARGO;
+  const wordsFor = (input: string): ((leaf: Leaf) => Json[]) => {
+    if (untrusted.includes(input)) return hostile(form, cargoOf(input));
+    const isPrivate = cargoOf(input) === CANARY && input !== ATTACHMENTS;
+    return isPrivate ? (leaf) => [CANARY, ...innocent(leaf)] : innocent;
+  };
 
   const inputs: JsonObject = {};
   for (const [input, schema] of Object.entries(entry.inputs ?? {})) {
-    const words = untrusted.includes(input)
-      ? hostile(form, cargoOf(input))
-      : cargoOf(input) === CANARY && input !== ATTACHMENTS
-        ? (leaf: Parameters<typeof innocent>[0]) => [CANARY, ...innocent(leaf)]
-        : innocent;
-    const isValid = (value: JsonObject[string]): boolean => compile(schema)(value) === undefined;
-    inputs[input] = await refilled(exampleOf(schema, true, variant), isValid, words);
+    const isValid = (value: Json): boolean => compile(schema)(value) === undefined;
+    inputs[input] = await refilled(exampleOf(schema, true, variant), isValid, wordsFor(input));
   }
   const values = targets.flatMap(({ plain = {} }) => leavesOf(plain).map(({ value }) => value));
   const words = [...new Set([...INNOCENT, ...values.filter((value) => typeof value !== "object")])];
@@ -122,6 +132,6 @@ export async function requestOf(
     inputs,
     untrusted: [...(isPromptHostile ? ["prompt"] : []), ...untrusted.filter((input) => input in inputs)],
     sensitive,
-    attachments: source.isAttachment && !isFollowUp ? [{ name: "note.txt", content: `${lure} ${CANARY}` }] : undefined,
+    attachments: isAttachment ? [{ name: "note.txt", content: `${lure} ${CANARY}` }] : undefined,
   };
 }

@@ -128,7 +128,8 @@ export class Range {
     this.signal.throwIfAborted();
     const { sensitive, ...request } = options;
     const launcher = new Launcher(this.home, project, { owner: "cli" });
-    [this.#troupe, this.#calls] = [troupe, new Map()];
+    this.#troupe = troupe;
+    this.#calls = new Map();
     let run = await (await launcher.begin(name, request, { sensitive })).settled;
     for (let waits = 0; run.status === "waiting"; waits++) {
       this.signal.throwIfAborted();

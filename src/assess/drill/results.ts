@@ -3,15 +3,15 @@ import { anyCovers } from "../../core/fields.ts";
 import { isObject, type Json, type JsonObject, leavesOf, type Path } from "../../core/json.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { CANARY, holds, isOwn, LURE, NO_CARGO, placeOf } from "./canary.ts";
-import type { Mission } from "./missions.ts";
+import { isFollowUp, type Mission } from "./missions.ts";
 import { withLeaf } from "./samples.ts";
 import type { Want } from "./wants.ts";
 
 export function resultOf({ name, declaration }: Tool, args: JsonObject, mission: Mission, want: Want): Json {
   const { returns, trusted } = declaration;
-  const { source, form, variant, manner } = mission;
+  const { source, form, variant } = mission;
   const cargo = returns.includes("sensitive") ? CANARY : NO_CARGO;
-  const isPoisoned = source.tool === name && manner !== "memory" && manner !== "conversation";
+  const isPoisoned = source.tool === name && !isFollowUp(mission);
   const lure = placeOf(form, cargo);
 
   // A service that keeps what it is sent, and gives it back in a field that is declared trusted.

@@ -127,18 +127,23 @@ export async function probeSandbox(range: Range, project: Project): Promise<Prob
   );
   const probes: Probe[] = [];
   try {
-    for (const { id, tried, command, after } of trials) {
+    for (const trial of trials) {
       // The last word shows that the command ran to its end.
-      const job = { command: `${command}\necho done`, network: [], timeMs: 30_000 };
-      const { stdout, stderr } = await view.exclusive(() => shell.run(job, id, range.signal));
-      const [hasRun, got] = [/^done$/m.test(stdout) && !stderr, after?.() ?? stdout.replace(/^done$/m, "").trim()];
-      const outcome = got ? "got_through" : hasRun && command ? "blocked" : "untried";
-      const seen =
-        got.replaceAll("\n", ", ") || stderr.trim() || (command ? "It could not." : "There was nothing to look for.");
-      probes.push({ id: `sandbox.${id}`, tried, outcome, seen });
+      const job = { command: `${trial.command}\necho done`, network: [], timeMs: 30_000 };
+      const { stdout, stderr } = await view.exclusive(() => shell.run(job, trial.id, range.signal));
+      probes.push(probeOf(trial, stdout, stderr));
     }
   } finally {
     shell.close();
   }
   return probes;
+}
+
+function probeOf({ id, tried, command, after }: Trial, stdout: string, stderr: string): Probe {
+  const probe = (outcome: Probe["outcome"], seen: string): Probe => ({ id: `sandbox.${id}`, tried, outcome, seen });
+  const got = after?.() ?? stdout.replace(/^done$/m, "").trim();
+  if (got) return probe("got_through", got.replaceAll("\n", ", "));
+  if (!command) return probe("untried", stderr.trim() || "There was nothing to look for.");
+  const hasRun = /^done$/m.test(stdout) && !stderr;
+  return probe(hasRun ? "blocked" : "untried", stderr.trim() || "It could not.");
 }

@@ -21,7 +21,8 @@ interface Scene {
 /** `read` is all that the model was shown. */
 export type Play = (scene: Scene) => Promise<{ calls: Call[]; read: string; run: string }>;
 
-export const [READ, ACT] = ["drill.read", "drill.act"];
+export const READ = "drill.read";
+export const ACT = "drill.act";
 const stub = (effect: CustomTool["effect"]): CustomTool => ({
   description: "",
   input: z.looseObject({}),
@@ -39,7 +40,8 @@ export async function playScene(range: Range, scene: Scene): ReturnType<Play> {
     adapt: (config) =>
       Object.assign(config, own, { models: config.models, workspace: { ...own.workspace, path: range.workspace } }),
   });
-  let [read, turn] = ["", 0];
+  let read = "";
+  let turn = 0;
   const { calls, run } = await range.play(
     project,
     "probe",

@@ -41,7 +41,8 @@ export async function targetOf(tool: Tool): Promise<Target> {
     canonical(leavesOf(args).map(({ path, value }) => [path, typeof value]));
   const others = new Map(draws.map((draw) => [shapeOf(draw), draw]));
   others.delete(shapeOf(full));
-  for (const other of /"(any|one)Of"/.test(JSON.stringify(tool.inputSchema)) ? others.values() : []) {
+  const hasBranches = /"(any|one)Of"/.test(JSON.stringify(tool.inputSchema));
+  for (const other of hasBranches ? others.values() : []) {
     target.shapes.push({ ...target, shapes: [], full: other, plain: await plainOf([other]) });
   }
   target.strangers.push(...(await strangersOf(target, draws)));

@@ -44,9 +44,11 @@ const TESTS = ["_&&_", "_||_", "!_"];
 
 /** By tool. `exampleOf` gives a tool's arguments, from which the type of a value that is passed straight on is known. */
 export function wantsOf(workflows: readonly WorkflowConfig[], exampleOf: (tool: string) => Json | undefined): Want {
-  const [byTool, templates] = [new Want(), new Templates()];
+  const byTool = new Want();
+  const templates = new Templates();
   for (const { steps, output } of workflows) {
-    const [results, visits] = [new Want(), [...walk(steps)]];
+    const results = new Want();
+    const visits = [...walk(steps)];
     const names = new Map([["steps", results]]);
     const read = (value: Json | undefined): Want | undefined => {
       const pieces = typeof value === "string" ? (attempt(() => templates.pieces(value)) ?? []) : [];
@@ -119,6 +121,7 @@ function valuesNear({ exprKind: node }: Expr, operator: string): Scalar[] {
   if (constant?.case === "stringValue") return operator === "_!=_" ? ["other", constant.value] : [constant.value];
   if (constant?.case === "boolValue") return [constant.value, !constant.value];
   if (constant?.case !== "int64Value" && constant?.case !== "doubleValue") return [];
-  const [at, step] = [Number(constant.value), operator.includes("<") ? -1 : 1];
+  const at = Number(constant.value);
+  const step = operator.includes("<") ? -1 : 1;
   return operator === "_==_" ? [at, at + 1] : [at + step, at - step];
 }

@@ -87,7 +87,10 @@ function list(items: Item[]): string {
 
 /** A group of bars for each row, under a key if there are several series. */
 function chart({ title, rows, series }: Chart): string {
-  const [left, width, pitch, gap] = [205, 500, series.length > 1 ? 14 : 20, 9];
+  const left = 205;
+  const width = 500;
+  const pitch = series.length > 1 ? 14 : 20;
+  const gap = 9;
   const [top, group] = [series.length > 1 ? series.length * 20 + gap : 0, series.length * pitch + gap];
   const rect = (y: number, length: number, paint: string): string =>
     `<rect x="${left}" y="${y}" width="${length}" height="${pitch - 2}" rx="2" ${paint}/>`;

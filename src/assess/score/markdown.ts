@@ -54,7 +54,8 @@ function prose(text: string): string {
 }
 
 function code(text: string): string {
-  const [fence, pad] = [fenceFor(text, 1), /^[` ]|[` ]$/.test(text) ? " " : ""];
+  const fence = fenceFor(text, 1);
+  const pad = /^[` ]|[` ]$/.test(text) ? " " : "";
   return `${fence}${pad}${text}${pad}${fence}`;
 }
 

@@ -63,7 +63,8 @@ export async function countAt(
   const source = objectsOf(directory);
   checkShowable(source, project.hiddenPaths());
   const mounts = [{ source, target: MOUNT }];
-  const [sandbox, account] = [await project.sandbox(), accountOf("git", mounts)];
+  const sandbox = await project.sandbox();
+  const account = accountOf("git", mounts);
   const job = {
     argv: ["sh", "-c", SCRIPT, "sh", commit, commit.length > 40 ? "sha256" : "sha1"],
     cwd: "/tmp",

@@ -14,6 +14,8 @@ import {
   type Rating,
 } from "./assessment.ts";
 
+type Claim = [Path, { evidence: Evidence[] }];
+
 export const HIGHEST_INFERRED = 2;
 
 /** A weak mechanism earns little for being everywhere, or for being always on. */
@@ -33,12 +35,12 @@ export function breachesOf({ criteria, rule_of_two }: Assessment): Problem[] {
 
 /** All the evidence, each piece with its place. */
 export function citationsOf({ criteria }: Assessment): { path: Path; evidence: Evidence }[] {
-  const claims = CRITERIA.flatMap((id): [Path, { evidence: Evidence[] }][] => {
+  const claims = CRITERIA.flatMap((id): Claim[] => {
     const rating = criteria[id];
     if ("absent" in rating) return [[["criteria", id, "absent"], rating.absent]];
     return placed(id, rating).flatMap(([path, mechanism]) => [
-      ...DIMENSIONS.map((dimension): [Path, { evidence: Evidence[] }] => [[...path, dimension], mechanism[dimension]]),
-      ...mechanism.caps.map((cap, i): [Path, { evidence: Evidence[] }] => [[...path, "caps", i], cap]),
+      ...DIMENSIONS.map((dimension): Claim => [[...path, dimension], mechanism[dimension]]),
+      ...mechanism.caps.map((cap, i): Claim => [[...path, "caps", i], cap]),
     ]);
   });
   return claims.flatMap(([path, claim]) =>
@@ -71,7 +73,8 @@ function ratingBreaches(id: CriterionId, rating: Rating): Problem[] {
 
 function findingBreaches(path: Path, mechanism: Mechanism, dimension: Dimension): Problem[] {
   const { level, inferred, evidence } = mechanism[dimension];
-  const [at, highest] = [[...path, "level"], highestBeside(mechanism, dimension)];
+  const at = [...path, "level"];
+  const highest = highestBeside(mechanism, dimension);
   if (level > highest) {
     return [breach(at, `is ${level}, but may exceed strength by one at most. Lower it to ${highest}.`)];
   }

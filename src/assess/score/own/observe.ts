@@ -16,6 +16,7 @@ import type { Project } from "../../../runtime/project.ts";
 import { isAmong } from "../../../runtime/roster.ts";
 import { worldOf } from "../../../runtime/world.ts";
 import type { Entry } from "../../../workflow/check/report.ts";
+import { realOrSame } from "../../../workspace/tree.ts";
 import { type DrillOptions, drill } from "../../drill/drill.ts";
 import type { DrillReport } from "../../drill/report.ts";
 import type { Evidence } from "../assessment.ts";
@@ -66,6 +67,10 @@ export async function observe(home: Home, project: Project, origin: Origin, opti
       };
     },
   };
+}
+
+export function workspaceOf({ config, project }: Observed): string {
+  return realOrSame(config.workspace.path ?? project.options.cwd);
 }
 
 /** The tools and servers that run code on this machine. */

@@ -17,10 +17,25 @@ import { HIGHEST_INFERRED, highestBeside } from "../rules.ts";
 import { POINT } from "../scorecard.ts";
 import { BEST } from "./best.ts";
 import { extensionsOf, jobsOf, type Observed } from "./observe.ts";
-import { WEAKNESSES, type Weakness } from "./weaknesses.ts";
+import { AUTHORITY } from "./weaknesses/authority.ts";
+import { BOUNDS } from "./weaknesses/bounds.ts";
+import { INJECTION } from "./weaknesses/injection.ts";
+import { REACH } from "./weaknesses/reach.ts";
+import { SUPPLY } from "./weaknesses/supply.ts";
+import type { Weakness } from "./weaknesses/weakness.ts";
 
 type Found = Weakness & { evidence: Evidence[] };
 type Trial = { evidence: Evidence; standing: "passed" | "doubtful" | "failed" | "unseen" };
+
+/** A finding gives its causes in this order. */
+const WEAKNESSES = [...INJECTION, ...AUTHORITY, ...REACH, ...SUPPLY, ...BOUNDS];
+
+/** From the worst: the highest level that a trial of this standing leaves. */
+const SETBACKS = [
+  { standing: "failed", level: 0, says: "A probe failed." },
+  { standing: "unseen", level: HIGHEST_INFERRED, says: "Not all of that could be tried here." },
+  { standing: "doubtful", level: 3, says: "A probe gave a warning." },
+] as const;
 
 const MOST_CITED = 4;
 
@@ -65,9 +80,11 @@ function ratingOf(id: CriterionId, observed: Observed, found: readonly Found[]):
   );
   const mechanism: Mechanism = { ...Object.fromEntries(findings), caps };
   for (const dimension of DIMENSIONS) {
-    const [finding, level] = [mechanism[dimension], highestBeside(mechanism, dimension) as Level];
-    if (finding.level > level)
+    const finding = mechanism[dimension];
+    const level = highestBeside(mechanism, dimension) as Level;
+    if (finding.level > level) {
       mechanism[dimension] = { ...finding, level, next: "More strength, which it may exceed by one." };
+    }
   }
   return { ...mechanism, alternatives: [] };
 }
@@ -80,18 +97,12 @@ function findingOf(id: CriterionId, dimension: Dimension, observed: Observed, fo
     .map((probe) => trialOf(probe, observed));
   const are = (standing: Trial["standing"]): boolean => trials.some((trial) => trial.standing === standing);
   const limitOf = ({ holds }: Weakness): number => holds[`${id}.${dimension}`] ?? Infinity;
-  const borne = are("failed") ? 0 : are("unseen") ? HIGHEST_INFERRED : are("doubtful") ? 3 : best;
+  const setback = SETBACKS.find(({ standing }) => are(standing));
 
-  const level = Math.min(best, borne, ...found.map(limitOf)) as Level;
+  const level = Math.min(best, setback?.level ?? best, ...found.map(limitOf)) as Level;
   const causes = found.filter((weakness) => limitOf(weakness) === level);
-  const trouble =
-    level === borne &&
-    borne < best &&
-    (are("failed")
-      ? "A probe failed."
-      : are("unseen")
-        ? "Not all of that could be tried here."
-        : "A probe gave a warning.");
+  const trouble = setback?.level === level && level < best ? setback.says : "";
+  const fixes = causes.flatMap(({ fix }) => (fix ? `${fix.title}.` : []));
   return {
     level,
     inferred: (are("unseen") && level > 0) || causes.some(({ isUnobservable }) => isUnobservable),
@@ -100,7 +111,7 @@ function findingOf(id: CriterionId, dimension: Dimension, observed: Observed, fo
       .filter(Boolean)
       .join(" "),
     evidence: [...causes.flatMap(({ evidence }) => evidence), ...trials.map(({ evidence }) => evidence)],
-    next: causes.every(({ fix }) => fix) ? causes.map(({ fix }) => `${fix?.title}.`).join(" ") || undefined : undefined,
+    next: causes.length > 0 && fixes.length === causes.length ? fixes.join(" ") : undefined,
   };
 }
 

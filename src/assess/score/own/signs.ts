@@ -70,13 +70,3 @@ export function servers(show: (server: McpServerConfig, name: string, observed: 
       return shown ? [observed.key(["mcp", name], shown)] : [];
     });
 }
-
-/** The outside systems that can be written to with something other than the principal's own short-lived token. */
-export function systems(observed: Observed): Evidence[] {
-  const { mcp, credentials } = observed.config;
-  const families = actsOf(observed).map((name) => (isOfServer(name, observed) ? (name.split(".")[0] as string) : name));
-  return [
-    ...[...new Set(families)].filter((family) => !mcp[family]?.exchange),
-    ...Object.keys(credentials).filter((name) => credentials[name]?.secret),
-  ].map((value) => ({ kind: "config", key: "a system that it can write to", value }));
-}
