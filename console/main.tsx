@@ -4,6 +4,7 @@ import { queries } from "./api.ts";
 import { App } from "./shell/app.tsx";
 import { applyTheme } from "./shell/theme.ts";
 import "./style/base.css";
+import "./style/layout.css";
 import "./style/parts.css";
 
 applyTheme();

@@ -50,31 +50,34 @@ function withGutter({ nodes, edges }: Parts): Arrangement {
   const aside = edges.filter(({ from, to, wakes, isBare }) => isBare && !wakes && from !== to);
   if (aside.length <= MOST_QUIET) return inLayers({ nodes, edges });
   const rest = edges.filter((edge) => !aside.includes(edge));
-  const [inner, senders] = [inLayers({ nodes, edges: rest }), [...new Set(aside.map(({ from }) => from))]];
+  const inner = inLayers({ nodes, edges: rest });
+  const senders = [...new Set(aside.map(({ from }) => from))];
   const gutter = MARGIN + senders.length * GUTTER.track + GUTTER.gap;
   const moved = ({ x, y }: Point): Point => ({ x: x + gutter, y });
   const side = (node: number, row: number): Point => {
-    const [{ x, y }, { width, height }] = [moved(inner.nodes[node] as Point), nodes[node] as Size];
+    const { x, y } = moved(inner.nodes[node] as Point);
+    const { width, height } = nodes[node] as Size;
     return { x: x - width / 2, y: y - height / 2 + Math.min((row + 1) * GUTTER.apart, height - GUTTER.apart) };
   };
   return {
-    ...{ width: inner.width + gutter, height: inner.height, nodes: inner.nodes.map(moved) },
+    width: inner.width + gutter,
+    height: inner.height,
+    nodes: inner.nodes.map(moved),
     edges: edges.map((edge) => {
       const route = inner.edges[rest.indexOf(edge)];
       if (route) return { label: moved(route.label), points: route.points.map(moved) };
       const row = aside.filter(({ to }) => to === edge.to).indexOf(edge) + 1;
-      const [from, to, x] = [
-        side(edge.from, 0),
-        side(edge.to, row),
-        MARGIN + senders.indexOf(edge.from) * GUTTER.track,
-      ];
+      const from = side(edge.from, 0);
+      const to = side(edge.to, row);
+      const x = MARGIN + senders.indexOf(edge.from) * GUTTER.track;
       return { label: { x: gutter - MARGIN / 2, y: to.y }, points: [from, { x, y: from.y }, { x, y: to.y }, to] };
     }),
   };
 }
 
 function inLayers({ nodes, edges }: Parts): Arrangement {
-  const [graph, order] = [new Graph({ multigraph: true }), orderOf({ nodes, edges })];
+  const graph = new Graph({ multigraph: true });
+  const order = orderOf({ nodes, edges });
   graph.setGraph({ nodesep: 28, edgesep: 14, ranksep: 44, marginx: MARGIN, marginy: MARGIN });
   for (const [i, { width, height }] of nodes.entries()) graph.setNode(`${i}`, { width, height });
   const routes = edges.map(({ from, to, width, height, wakes }, i) => {
@@ -86,7 +89,9 @@ function inLayers({ nodes, edges }: Parts): Arrangement {
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   return {
-    ...{ width, height, nodes: nodes.map((_, i) => ({ x: graph.node(`${i}`).x, y: graph.node(`${i}`).y })) },
+    width,
+    height,
+    nodes: nodes.map((_, i) => ({ x: graph.node(`${i}`).x, y: graph.node(`${i}`).y })),
     edges: routes.map(({ route: { x, y, points }, isBack, own }) => ({
       label: { x, y },
       points: own !== undefined ? loop(graph.node(`${own}`), x) : isBack ? points.toReversed() : points,
@@ -96,7 +101,8 @@ function inLayers({ nodes, edges }: Parts): Arrangement {
 
 /** The order in which nodes first run. Left to itself, dagre would turn any edge of a cycle upwards. */
 function orderOf({ nodes, edges }: Parts): number[] {
-  const [seen, order] = [new Set<number>(), [] as number[]];
+  const seen = new Set<number>();
+  const order: number[] = [];
   const visit = (node: number): void => {
     if (seen.has(node)) return;
     seen.add(node);
@@ -122,14 +128,18 @@ function loop({ x, y, width }: Point & Size, reach: number): Point[] {
 function inRows({ nodes, edges }: Parts): Arrangement {
   const most = (all: Size[], side: keyof Size): number => Math.max(0, ...all.map((each) => each[side]));
   const cell = (side: keyof Size): number => most(nodes, side) + most(edges, side) + 2 * MARGIN;
-  const [width, height, columns] = [cell("width"), cell("height"), Math.ceil(Math.sqrt(nodes.length)) || 1];
+  const width = cell("width");
+  const height = cell("height");
+  const columns = Math.ceil(Math.sqrt(nodes.length)) || 1;
   const placed = nodes.map((size, i) => ({
     ...size,
     x: ((i % columns) + 0.5) * width,
     y: (Math.floor(i / columns) + 0.5) * height,
   }));
   return {
-    ...{ width: columns * width, height: Math.ceil(nodes.length / columns) * height, nodes: placed },
+    width: columns * width,
+    height: Math.ceil(nodes.length / columns) * height,
+    nodes: placed,
     edges: edges.map(({ from, to }) => {
       const [a, b] = [placed[from], placed[to]] as [Point & Size, Point & Size];
       const label = { x: a.x + Math.sign(b.x - a.x) * (width / 4), y: a.y + height / 2 };

@@ -1,10 +1,9 @@
-/** How each kind of box, and the way that untrusted data takes, is drawn. */
-import { BaseEdge, type EdgeProps, Handle, type Node, type NodeProps, Position } from "@xyflow/react";
+/** How each kind of box is drawn. */
+import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { CircleHelp, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "../parts/badge.tsx";
 import { Exact } from "../parts/exact.tsx";
-import type { Point } from "./arrange.ts";
 import { ICONS } from "./kinds.ts";
 import type { Box } from "./layout.ts";
 
@@ -32,13 +31,35 @@ function Handles(): ReactNode {
   );
 }
 
+interface HeadProps extends Pick<Drawn["data"], "isChosen" | "choose"> {
+  title?: string;
+  label?: string;
+  children: ReactNode;
+}
+
+/** The part of a box that is pressed to choose it, where it can be chosen. */
+function Head({ isChosen, choose, title, label, children }: HeadProps): ReactNode {
+  const Tag = choose ? "button" : "div";
+  const pressable = choose && {
+    type: "button" as const,
+    "aria-label": label,
+    "aria-pressed": isChosen,
+    onClick: choose,
+  };
+  return (
+    <Tag className="head" title={title} {...pressable}>
+      {children}
+    </Tag>
+  );
+}
+
 function Step({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"step">>): ReactNode {
   const { kind, id, runs, modifiers } = box.step;
-  const [Icon, Head] = [kind ? ICONS[kind] : CircleHelp, choose ? ("button" as const) : ("div" as const)];
+  const Icon = kind ? ICONS[kind] : CircleHelp;
   const what = [kind === "tool" ? "" : (kind ?? "unknown"), runs].filter(Boolean).join(" ");
   return (
     <div className={`step ${marks[0]?.tone ?? ""} ${isChosen ? "chosen" : ""}`}>
-      <Head className="head" {...(choose && { type: "button", "aria-pressed": isChosen, onClick: choose })}>
+      <Head isChosen={isChosen} choose={choose}>
         <Icon size={18} />
         <strong className="clip">
           <Exact text={id ?? what} />
@@ -60,14 +81,10 @@ function Step({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"step"
 }
 
 function GraphNode({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"node">>): ReactNode {
-  const [{ name, isStart, isEnd }, Head] = [box.node, choose ? ("button" as const) : ("div" as const)];
+  const { name, isStart, isEnd } = box.node;
   return (
     <div className={`node ${marks[0]?.tone ?? ""} ${isChosen ? "chosen" : ""}`}>
-      <Head
-        className="head"
-        title={name}
-        {...(choose && { type: "button", "aria-pressed": isChosen, onClick: choose })}
-      >
+      <Head isChosen={isChosen} choose={choose} title={name}>
         <span className="name">
           <strong className="clip">
             <Exact text={name} />
@@ -86,18 +103,12 @@ function GraphNode({ data: { box, marks, isChosen, choose } }: NodeProps<Drawn<"
 
 /** What lies on an edge: its condition and its steps, or in the editor at least a dot to press. */
 function EdgeLabel({ data: { box, isChosen, choose } }: NodeProps<Drawn<"edge">>): ReactNode {
-  const [{ from, to, condition }, Head] = [box.edge, choose ? ("button" as const) : ("div" as const)];
-  const [label, look] = [
-    `The edge from ${from} to ${to}`,
-    box.hasSteps ? "long" : condition === undefined ? "dot" : "",
-  ];
+  const { from, to, condition } = box.edge;
+  const label = `The edge from ${from} to ${to}`;
+  const look = box.hasSteps ? "long" : condition === undefined ? "dot" : "";
   return (
     <div className={`edge ${look} ${isChosen ? "chosen" : ""}`}>
-      <Head
-        className="head"
-        title={condition ?? label}
-        {...(choose && { type: "button", "aria-label": label, "aria-pressed": isChosen, onClick: choose })}
-      >
+      <Head isChosen={isChosen} choose={choose} title={condition ?? label} label={label}>
         <code>
           <Exact text={condition?.replace(/\s*\n\s*/g, " ") ?? (box.hasSteps ? "always" : "")} />
         </code>
@@ -143,27 +154,4 @@ function Slot({ data: { box, isChosen, choose } }: NodeProps<Drawn<"slot">>): Re
   );
 }
 
-/** It goes round the right of whatever lies between its ends, and comes in from above. */
-function Untrusted({ sourceX, sourceY, targetX, targetY, markerEnd, data }: EdgeProps): ReactNode {
-  const [x, y] = [Number(data?.clearOf) + 36 + Math.min(40, Math.abs(targetY - sourceY) / 12), targetY - 14];
-  const path = `M${sourceX},${sourceY} H${x} V${y} H${targetX} V${targetY}`;
-  return <BaseEdge path={path} markerEnd={markerEnd} label="untrusted" labelX={x} labelY={(sourceY + y) / 2} />;
-}
-
-/** It follows the points that the layout gave it, with the corners rounded. */
-function Wire({ data, markerEnd }: EdgeProps): ReactNode {
-  const points = data?.points as Point[];
-  const path = points.map(({ x, y }, i) => {
-    const next = points[i + 1];
-    if (i === 0 || !next) return `${i === 0 ? "M" : "L"}${x},${y}`;
-    const toward = (other: Point): string => {
-      const share = Math.min(0.5, 28 / Math.hypot(other.x - x, other.y - y));
-      return `${x + (other.x - x) * share},${y + (other.y - y) * share}`;
-    };
-    return `L${toward(points[i - 1] as Point)} Q${x},${y} ${toward(next)}`;
-  });
-  return <BaseEdge path={path.join(" ")} markerEnd={markerEnd} />;
-}
-
 export const NODE_TYPES = { step: Step, terminal: Terminal, lane: Lane, slot: Slot, node: GraphNode, edge: EdgeLabel };
-export const EDGE_TYPES = { untrusted: Untrusted, wire: Wire };

@@ -1,8 +1,8 @@
 import {
   Background,
   Controls,
-  type Edge,
-  MarkerType,
+  type FitViewOptions,
+  type OnMove,
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
@@ -11,13 +11,13 @@ import {
 } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import type { Sketch, SketchedList } from "../../src/config/sketch.ts";
+import type { Sketch, SketchedList, SketchedNode } from "../../src/config/sketch.ts";
 import type { Kind } from "../../src/config/steps.ts";
-import { showPath } from "../../src/core/fields.ts";
 import type { Path } from "../../src/core/json.ts";
-import { type Drawn, EDGE_TYPES, type Mark, NODE_TYPES } from "./boxes.tsx";
+import { type Drawn, type Mark, NODE_TYPES } from "./boxes.tsx";
 import "./canvas.css";
-import { type Box, idOf, layOut, pathOf } from "./layout.ts";
+import { EDGE_TYPES, edgesOf } from "./edges.tsx";
+import { type Box, idOf, layOut } from "./layout.ts";
 
 export type { Mark };
 
@@ -42,6 +42,7 @@ interface CanvasProps {
   editing?: Editing;
 }
 
+type Slot = Box & { kind: "slot" };
 type Pointing = MouseEvent | TouchEvent | React.DragEvent;
 
 /** How near to a slot something must be dropped. */
@@ -57,49 +58,29 @@ export function Canvas(props: CanvasProps): ReactNode {
 }
 
 function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): ReactNode {
-  const [{ boxes, links, wires }, flow] = [useMemo(() => layOut(outline), [outline]), useReactFlow()];
+  const layout = useMemo(() => layOut(outline), [outline]);
+  const { boxes } = layout;
+  const flow = useReactFlow();
+  const { fit, onMove } = useFit(boxes);
   const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
-  const [aim, setAim] = useState<Box & { kind: "slot" }>();
-
-  const height = useViewportStore((viewport) => viewport.height);
-  // A graph that is too tall to be read whole is shown from its top.
-  const top = boxes.filter((box) => box.y + box.height < (height - 60) / FIT.minZoom);
-  const isTall = boxes.some((box) => box.kind === "node" && !top.includes(box));
-  const fit = isTall ? { ...FIT, nodes: top.filter(({ kind }) => kind !== "slot") } : FIT;
-  const isSteered = useRef(false);
-  const room = useViewportStore(({ width, height }) => `${width} ${height}`);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes, until someone moves it.
-  useEffect(() => void (isSteered.current || flow.fitView(fit)), [flow, room, boxes.length]);
+  const [aim, setAim] = useState<Slot>();
 
   const pointOf = (event: Pointing): XYPosition => {
     const { clientX = 0, clientY = 0 } = ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
     return flow.screenToFlowPosition({ x: clientX, y: clientY });
   };
-  const slotUnder = (event: Pointing, moved?: string): typeof aim => {
-    const { x, y } = pointOf(event);
-    const distance = (box: Box): number => Math.hypot((box.x - x) / 2, box.y - y);
-    // A step cannot go inside itself.
-    const slots = boxes.flatMap((box) => (box.kind === "slot" && !box.id.startsWith(`before ${moved}.`) ? [box] : []));
-    return slots.filter((box) => distance(box) < REACH).sort((a, b) => distance(a) - distance(b))[0];
-  };
-
-  const join = (from: Box | undefined, { x, y }: XYPosition): void => {
+  const slotUnder = (event: Pointing, moved?: string): Slot | undefined => slotNear(boxes, pointOf(event), moved);
+  const join = (from: Box | undefined, point: XYPosition): void => {
     if (from?.kind !== "node") return;
     const graph = from.node.path.slice(0, -2);
-    const to = boxes.find(
-      (box) =>
-        box.kind === "node" &&
-        idOf(box.node.path.slice(0, -2)) === idOf(graph) &&
-        x >= box.x &&
-        x <= box.x + box.width &&
-        y >= box.y &&
-        y <= box.y + box.height,
-    );
-    if (to?.kind === "node") editing?.join(graph, from.node.name, to.node.name);
+    const to = nodeAt(boxes, graph, point);
+    if (to) editing?.join(graph, from.node.name, to.name);
   };
-  // A node is in the state of the last of its steps to have one.
-  const marksOfBox = (box: Box): Mark[] =>
-    box.kind === "node" ? box.steps.toReversed().flatMap(marksOf) : box.kind === "step" ? marksOf(box.step) : [];
+  const marksOfBox = (box: Box): Mark[] => {
+    // A node is in the state of the last of its steps to have one.
+    if (box.kind === "node") return box.steps.toReversed().flatMap(marksOf);
+    return box.kind === "step" ? marksOf(box.step) : [];
+  };
 
   const nodes = boxes
     .filter(({ kind }) => editing || kind !== "slot")
@@ -107,7 +88,11 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
       const { id, kind, x, y, width, height, depth } = box;
       const isChosen = id === (aim?.id ?? editing?.chosen);
       return {
-        ...{ id, width, height, type: kind, measured: { width, height } },
+        id,
+        width,
+        height,
+        type: kind,
+        measured: { width, height },
         position: dragged?.id === id ? dragged.position : { x, y },
         zIndex: dragged?.id === id ? 1000 : depth + (kind === "slot" ? 2 : 1),
         draggable: editing !== undefined && kind === "step",
@@ -122,47 +107,18 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
       };
     });
   const byId = new Map(boxes.map((box) => [box.id, box]));
-  const byPath = new Map(
-    boxes.flatMap((box) => (box.kind === "slot" ? [] : [[showPath(pathOf(box) ?? [box.id]), box]])),
-  );
-  const edges = [
-    ...wires.map(
-      ({ edge, source, target, points, depth }): Edge => ({
-        ...{ id: idOf(edge.path), source, target, sourceHandle: "bottom", targetHandle: "top", type: "wire" },
-        className: `${edge.wakes ? "" : "quiet"} ${idOf(edge.path) === editing?.chosen ? "picked" : ""}`,
-        ariaLabel: `${edge.from} ${edge.wakes ? "wakes" : "does not wake"} ${edge.to}`,
-        markerEnd: { type: MarkerType.ArrowClosed, color: "var(--muted)" },
-        zIndex: depth + 1,
-        data: { points },
-      }),
-    ),
-    ...links.map(
-      ([source, target]): Edge => ({
-        ...{
-          id: `${source} to ${target}`,
-          source,
-          target,
-          sourceHandle: "bottom",
-          targetHandle: "top",
-          type: "straight",
-        },
-        zIndex: byId.get(source)?.depth,
-      }),
-    ),
-    ...untrusted.flatMap(([source, target]) => {
-      const [from, to] = [byPath.get(source), byPath.get(target)];
-      return from && to ? [untrustedEdge(from, to, boxes)] : [];
-    }),
-  ];
+  const edges = edgesOf(layout, untrusted, editing?.chosen);
 
   return (
     <ReactFlow<Drawn>
-      {...{ nodes, edges, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES, fitViewOptions: fit }}
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
+      fitViewOptions={fit}
       fitView
       panOnScroll
-      onMove={(event) => {
-        isSteered.current ||= Boolean(event);
-      }}
+      onMove={onMove}
       minZoom={0.1}
       zIndexMode="manual"
       nodesFocusable={false}
@@ -202,17 +158,36 @@ function Flow({ outline, marksOf, untrusted = [], editing }: CanvasProps): React
   );
 }
 
-function untrustedEdge(from: Box, to: Box, boxes: readonly Box[]): Edge {
-  const [top, bottom] = [Math.min(from.y, to.y), Math.max(from.y, to.y)];
-  // To go round all that lies between two nodes would be to cross the whole graph twice.
-  const isInGraph = [from, to].every(({ id }) => id.includes("].graph."));
-  const passed = isInGraph ? [from, to] : boxes.filter(({ y, kind }) => kind !== "lane" && y >= top && y <= bottom);
-  return {
-    ...{ id: `${from.id} steers ${to.id}`, source: from.id, target: to.id, sourceHandle: "out", targetHandle: "in" },
-    type: "untrusted",
-    ariaLabel: `Untrusted data goes from ${from.id} to ${to.id}`,
-    markerEnd: { type: MarkerType.ArrowClosed, color: "#d5483a" },
-    zIndex: 900,
-    data: { clearOf: Math.max(...passed.map(({ x, width }) => x + width)) },
+/** Keeps the drawing fitted to its room, until someone moves it. */
+function useFit(boxes: readonly Box[]): { fit: FitViewOptions<Drawn>; onMove: OnMove } {
+  const flow = useReactFlow();
+  const height = useViewportStore((viewport) => viewport.height);
+  // A graph that is too tall to be read whole is shown from its top.
+  const top = boxes.filter((box) => box.y + box.height < (height - 60) / FIT.minZoom);
+  const isTall = boxes.some((box) => box.kind === "node" && !top.includes(box));
+  const fit = isTall ? { ...FIT, nodes: top.filter(({ kind }) => kind !== "slot") } : FIT;
+  const wasMoved = useRef(false);
+  const room = useViewportStore(({ width, height }) => `${width} ${height}`);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it is fitted again when either changes.
+  useEffect(() => void (wasMoved.current || flow.fitView(fit)), [flow, room, boxes.length]);
+  const onMove: OnMove = (event) => {
+    wasMoved.current ||= Boolean(event);
   };
+  return { fit, onMove };
+}
+
+/** A step that is being `moved` cannot go inside itself. */
+function slotNear(boxes: readonly Box[], { x, y }: XYPosition, moved?: string): Slot | undefined {
+  const distance = (box: Box): number => Math.hypot((box.x - x) / 2, box.y - y);
+  return boxes
+    .filter((box) => box.kind === "slot")
+    .filter((slot) => !slot.id.startsWith(`before ${moved}.`) && distance(slot) < REACH)
+    .sort((a, b) => distance(a) - distance(b))[0];
+}
+
+function nodeAt(boxes: readonly Box[], graph: Path, { x, y }: XYPosition): SketchedNode | undefined {
+  return boxes
+    .filter((box) => box.kind === "node")
+    .filter(({ node }) => idOf(node.path.slice(0, -2)) === idOf(graph))
+    .find((box) => x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height)?.node;
 }

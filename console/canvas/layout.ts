@@ -25,9 +25,13 @@ export const START = "start";
 
 const STEP = { width: 248, height: 62 };
 const TERMINAL = { width: 104, height: 32 };
-const [GAP, PAD, LABEL, SLOT] = [44, 12, 12, 24];
+const GAP = 44;
+const PAD = 12;
+const LABEL = 12;
+const SLOT = 24;
 /** Within a node or an edge: the height of its name, and the gap between its steps. */
-const [NAME, TIGHT] = [26, 20];
+const NAME = 26;
+const TIGHT = 20;
 const CONDITION = { letter: 6.7, most: 232 };
 
 /** A path as it is shown, but that no two are alike, whatever is in the name of a node or a case. */
@@ -65,7 +69,8 @@ function place(
   const { boxes, links } = layout;
   let y = top;
   const slot = (index: number): void => {
-    const [at, side] = [[...path, index], Math.min(SLOT, gap - 4)];
+    const at = [...path, index];
+    const side = Math.min(SLOT, gap - 4);
     const corner = { x: centre - side / 2, y: y + (gap - side) / 2 };
     boxes.push({ ...corner, id: `before ${idOf(at)}`, kind: "slot", path: at, width: side, height: side, depth });
     y += gap;
@@ -122,7 +127,8 @@ function placeGraph(layout: Layout, step: Sketch, graph: SketchedGraph, corner: 
     add({ ...box, kind: "node", node, steps: body?.steps ?? [] }, body);
   }
   for (const [i, edge] of graph.edges.entries()) {
-    const [body, { label, points }] = [bodyOf(step, edge), drawing.edges[i] as Arrangement["edges"][number]];
+    const body = bodyOf(step, edge);
+    const { label, points } = drawing.edges[i] as Arrangement["edges"][number];
     add({ ...frame(edge.path, sizeOfEdge(edge, body), label), kind: "edge", edge, hasSteps: !!body }, body);
     const end = (name: string): string => idOf([...step.path, "graph", "nodes", name]);
     layout.wires.push({ edge, source: end(edge.from), target: end(edge.to), points: points.map(moved), depth });
@@ -137,7 +143,9 @@ function drawingOf(step: Sketch, graph: SketchedGraph): Arrangement {
     const nodes = graph.nodes.map((node) => ({ ...sizeOfNode(bodyOf(step, node)), isStart: node.isStart }));
     const edges = graph.edges.map((edge) => ({
       ...sizeOfEdge(edge, bodyOf(step, edge)),
-      ...{ from: names.indexOf(edge.from), to: names.indexOf(edge.to), wakes: edge.wakes },
+      from: names.indexOf(edge.from),
+      to: names.indexOf(edge.to),
+      wakes: edge.wakes,
       isBare: edge.condition === undefined && !bodyOf(step, edge),
     }));
     drawings.set(graph, arrange({ nodes, edges }));

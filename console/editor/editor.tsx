@@ -1,8 +1,9 @@
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Link } from "wouter";
-import { sketch } from "../../src/config/sketch.ts";
+import { type SketchedList, sketch } from "../../src/config/sketch.ts";
 import type { Kind } from "../../src/config/steps.ts";
 import { isObject, type JsonObject, type Path } from "../../src/core/json.ts";
+import type { Draft } from "../../src/runtime/editor/draft.ts";
 import type { Palette } from "../../src/runtime/editor/palette.ts";
 import { api, useChange, useRead } from "../api.ts";
 import { Canvas, type Editing } from "../canvas/canvas.tsx";
@@ -14,45 +15,45 @@ import { SplitDiff } from "../parts/split-diff.tsx";
 import { Loaded, Notice, Refusal } from "../parts/states.tsx";
 import "./editor.css";
 import { type Edit, edited, insert, move, read, valueAt } from "./edits.ts";
+import type { Chosen } from "./fields.tsx";
 import { Findings, marksIn, untrustedIn } from "./findings.tsx";
 import { addEdge } from "./graph-edits.ts";
-import { type Chosen, EdgeForm, NodeForm, nextEdge } from "./graph-forms.tsx";
+import { nextEdge } from "./graph-forms.tsx";
+import { Inspector } from "./inspector.tsx";
 import { blankStep, Kinds } from "./kinds.tsx";
-import { StepForm } from "./step-form.tsx";
 import { useCheck, useText } from "./use-draft.ts";
-import { WorkflowForm } from "./workflow-form.tsx";
 import { type YamlHandle, YamlPane } from "./yaml-pane.tsx";
 
 export default function Editor({ name }: { name: string }): ReactNode {
-  const [palette, source] = [useRead("GET /v1/palette", {}), useRead("GET /v1/workflows/:id", { id: name })];
+  const palette = useRead("GET /v1/palette", {});
+  const source = useRead("GET /v1/workflows/:id", { id: name });
   return (
     <Loaded query={palette}>
       {(palette) => (
-        <Loaded query={source}>{({ file, text }) => <Workbench {...{ name, file, palette }} saved={text} />}</Loaded>
+        <Loaded query={source}>
+          {({ file, text }) => <Workbench name={name} file={file} palette={palette} saved={text} />}
+        </Loaded>
       )}
     </Loaded>
   );
 }
 
-const FORMS = { step: StepForm, node: NodeForm, edge: EdgeForm };
-
-/** The text is the one state. The canvas and the forms are drawn from it, and edit it. */
-function Workbench({
-  name,
-  file,
-  saved,
-  palette,
-}: {
+interface WorkbenchProps {
   name: string;
   file: string;
   saved: string;
   palette: Palette;
-}): ReactNode {
+}
+
+/** The text is the one state. The canvas and the forms are drawn from it, and edit it. */
+function Workbench({ name, file, saved, palette }: WorkbenchProps): ReactNode {
   const [text, setText] = useText(name, saved);
   const [chosen, setChosen] = useState<Chosen>();
   const [problem, setProblem] = useState<Error | null>(null);
   const [isSaving, setSaving] = useState(false);
-  const [checked, pane, lastGood] = [useCheck(name, text), useRef<YamlHandle>(null), useRef<JsonObject>({})];
+  const checked = useCheck(name, text);
+  const pane = useRef<YamlHandle>(null);
+  const lastGood = useRef<JsonObject>({});
   const parsed = useMemo(() => read(text), [text]);
   const workflow = parsed ?? lastGood.current;
   lastGood.current = workflow;
@@ -90,16 +91,6 @@ function Workbench({
       setChosen(undefined);
     },
   };
-  const value = chosen && valueAt(workflow, chosen.path);
-  const Form = chosen && chosen.kind !== "slot" && value !== undefined && FORMS[chosen.kind];
-  // With a step chosen, the next goes after it. With a node or an edge, it goes at the end of that one's steps.
-  const next = (): Path => {
-    if (chosen?.kind === "slot") return chosen.path;
-    if (!chosen || !Form) return ["steps", outline.steps.length];
-    if (chosen.kind === "step") return chosen.path.with(-1, Number(chosen.path.at(-1)) + 1);
-    const list = chosen.kind === "edge" || (isObject(value) && "do" in value) ? [...chosen.path, "do"] : chosen.path;
-    return [...list, [valueAt(workflow, list) ?? []].flat().length];
-  };
 
   return (
     <div className="editor">
@@ -126,7 +117,11 @@ function Workbench({
         </button>
       </header>
       <section className="drawing" aria-label="Canvas">
-        <Kinds palette={palette} isDisabled={!parsed} onChoose={(kind) => add(kind, next())} />
+        <Kinds
+          palette={palette}
+          isDisabled={!parsed}
+          onChoose={(kind) => add(kind, placeAfter(chosen, workflow, outline))}
+        />
         <div className="stage">
           <Canvas
             outline={outline}
@@ -139,17 +134,13 @@ function Workbench({
       </section>
       <section className="inspector stack" aria-label="Form" key={editing.chosen}>
         <Refusal error={problem} />
-        {!parsed ? (
+        {parsed ? (
+          <Inspector palette={palette} workflow={workflow} apply={apply} chosen={chosen} choose={setChosen} />
+        ) : (
           <Notice tone="ask">
             The canvas and the forms wait until the YAML can be read. They cannot follow an anchor that lies outside
             this workflow.
           </Notice>
-        ) : chosen?.kind === "slot" ? (
-          <Notice tone="plain">Choose a kind of step, above the canvas, to put here.</Notice>
-        ) : Form ? (
-          <Form {...{ palette, workflow, apply }} path={chosen.path} choose={setChosen} />
-        ) : (
-          <WorkflowForm {...{ palette, workflow, apply }} />
         )}
       </section>
       <section className="source" aria-label="YAML">
@@ -157,17 +148,35 @@ function Workbench({
       </section>
       {isSaving && draft && (
         <Dialog isWide title={`Save to ${file}`} verb="Save" change={save} onClose={() => setSaving(false)}>
-          <p>This is the whole change to the file. It is recorded under your name, and is in force at once.</p>
-          <div className="file">
-            <SplitDiff hunks={draft.diff} />
-          </div>
-          {!draft.report.strict && (
-            <Notice tone="ask">
-              Untrusted data can steer a call here, so a person will be asked each time that it does.
-            </Notice>
-          )}
+          <Review draft={draft} />
         </Dialog>
       )}
     </div>
   );
+}
+
+function Review({ draft }: { draft: Draft }): ReactNode {
+  return (
+    <>
+      <p>This is the whole change to the file. It is recorded under your name, and is in force at once.</p>
+      <div className="file">
+        <SplitDiff hunks={draft.diff} />
+      </div>
+      {!draft.report.strict && (
+        <Notice tone="ask">
+          Untrusted data can steer a call here, so a person will be asked each time that it does.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+/** With a step chosen, the next goes after it. With a node or an edge, it goes at the end of that one's steps. */
+function placeAfter(chosen: Chosen | undefined, workflow: JsonObject, outline: SketchedList): Path {
+  if (chosen?.kind === "slot") return chosen.path;
+  const value = chosen && valueAt(workflow, chosen.path);
+  if (!chosen || value === undefined) return ["steps", outline.steps.length];
+  if (chosen.kind === "step") return chosen.path.with(-1, Number(chosen.path.at(-1)) + 1);
+  const list = chosen.kind === "edge" || (isObject(value) && "do" in value) ? [...chosen.path, "do"] : chosen.path;
+  return [...list, [valueAt(workflow, list) ?? []].flat().length];
 }

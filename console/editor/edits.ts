@@ -62,10 +62,18 @@ export function remove(path: Path): Edit {
 export function move(from: Path, to: Path): Edit {
   return (document) => {
     const [source, target] = [listAt(document, from.slice(0, -1)), listAt(document, to.slice(0, -1))];
-    const [index, slot] = [from.at(-1) as number, to.at(-1) as number];
+    const index = from.at(-1) as number;
+    const slot = to.at(-1) as number;
     const taken = source.items.splice(index, 1);
     target.items.splice(source === target && slot > index ? slot - 1 : slot, 0, ...taken);
   };
+}
+
+/** Throws for an alias, since a change to it would be a change to every use of its anchor. */
+export function editableAt(document: yaml.Document, path: Path): unknown {
+  const node = document.getIn(path, true);
+  if (yaml.isAlias(node)) throw new Error(`This comes from the anchor ${node.source}. Change it in the YAML.`);
+  return node;
 }
 
 export function listAt(document: yaml.Document, path: Path): yaml.YAMLSeq {
@@ -83,8 +91,7 @@ export function listAt(document: yaml.Document, path: Path): yaml.YAMLSeq {
 /** Makes a list wherever the path takes an item of something that is not one yet. */
 export function listsAlong(document: yaml.Document, path: Path): void {
   for (const [i, key] of path.entries()) {
-    const node = document.getIn(path.slice(0, i), true);
-    if (yaml.isAlias(node)) throw new Error(`This comes from the anchor ${node.source}. Change it in the YAML.`);
+    const node = editableAt(document, path.slice(0, i));
     // A key such as 1 or true is text in a path.
     for (const { key: own } of yaml.isMap(node) ? node.items : [])
       if (yaml.isScalar(own) && String(own.value) === key) own.value = key;

@@ -4,8 +4,17 @@ import { type ReactNode, useState } from "react";
 import { parse } from "yaml";
 import type { Json, JsonObject, Path } from "../../src/core/json.ts";
 import type { Palette } from "../../src/runtime/editor/palette.ts";
-import { Choice, type ControlProps, Labelled, Text, Written } from "../parts/schema-form.tsx";
+import { IconButton } from "../parts/buttons.tsx";
+import { Choice, type ControlProps, Text, Written } from "../parts/controls.tsx";
+import { Form } from "../parts/form.tsx";
+import { Labelled } from "../parts/schema-form.tsx";
 import { type Edit, inline, set, valueAt } from "./edits.ts";
+
+/** What the form is of. */
+export interface Chosen {
+  kind: "step" | "slot" | "node" | "edge";
+  path: Path;
+}
 
 export interface FormProps {
   palette: Palette;
@@ -34,7 +43,11 @@ export function Setting({ workflow, apply, path, schema, required, tag }: Settin
   const onChange = (next: Json | undefined): unknown => apply(set(path, next ?? (required ? "" : next)));
   return (
     <Labelled
-      {...{ schema, value, onChange, required, tag }}
+      schema={schema}
+      value={value}
+      onChange={onChange}
+      required={required}
+      tag={tag}
       label={String(path.at(-1))}
       Control={isListed ? Choice : isText ? Text : AsYaml}
     />
@@ -56,10 +69,9 @@ function AsYaml(props: ControlProps): ReactNode {
 export function Adder({ what, onAdd }: { what: string; onAdd(name: string): void }): ReactNode {
   const [name, setName] = useState("");
   return (
-    <form
+    <Form
       className="row"
-      onSubmit={(event) => {
-        event.preventDefault();
+      onSubmit={() => {
         onAdd(name.trim());
         setName("");
       }}
@@ -72,9 +84,7 @@ export function Adder({ what, onAdd }: { what: string; onAdd(name: string): void
         value={name}
         onChange={({ target }) => setName(target.value)}
       />
-      <button type="submit" className="icon" aria-label={`Add the ${what}`}>
-        <Plus size={16} />
-      </button>
-    </form>
+      <IconButton type="submit" Icon={Plus} label={`Add the ${what}`} />
+    </Form>
   );
 }

@@ -29,7 +29,8 @@ function callsIn(draft: Draft | undefined): Call[] {
 
 /** The box that stands for one of the report's nodes. What lies in another workflow has that of the step that runs it. */
 function boxOf(name: string, draft: Draft | undefined, node: string): string | undefined {
-  const [own, nodes] = [`workflows.${name}`, draft?.report.nodes ?? []];
+  const own = `workflows.${name}`;
+  const nodes = draft?.report.nodes ?? [];
   const seen = new Set<string>();
   for (let at: string | undefined = node; at && !seen.has(at); ) {
     if (at === own) return START;
@@ -60,14 +61,13 @@ export function untrustedIn(name: string, draft: Draft | undefined): [string, st
   return [...new Map(hops.map((hop) => [hop.join(" "), hop])).values()];
 }
 
-export function Findings({
-  name,
-  draft,
-  error,
-  isCurrent,
-  isBlank,
-  onShow,
-}: Checked & { name: string; isBlank: boolean; onShow(place: Place): void }): ReactNode {
+interface FindingsProps extends Checked {
+  name: string;
+  isBlank: boolean;
+  onShow(place: Place): void;
+}
+
+export function Findings({ name, draft, error, isCurrent, isBlank, onShow }: FindingsProps): ReactNode {
   if (isBlank) return <p className="findings">Press a kind of step to add it, or drag one onto the canvas.</p>;
   const { problems = [], ok } = draft?.report ?? {};
   // A call is in the report again for each trigger.
@@ -76,11 +76,8 @@ export function Findings({
   );
   const asking = [...calls].filter(([, { verdict }]) => verdict !== "never_asks");
   const errors = problems.filter(({ severity }) => severity === "error").length;
-  const summary = !ok
-    ? counted(errors, "error")
-    : asking.length > 0
-      ? `${counted(asking.length, "call")} to look at`
-      : "No call needs an approval";
+  const advice = asking.length > 0 ? `${counted(asking.length, "call")} to look at` : "No call needs an approval";
+  const summary = ok ? advice : counted(errors, "error");
   return (
     <div className="findings stack tight">
       <h2 role="status">Check: {isCurrent ? summary : "…"}</h2>
@@ -101,29 +98,35 @@ export function Findings({
           </p>
         );
       })}
-      {asking.map(([key, { tool, verdict, reasons, paths, suggestions }]) => (
-        <details key={key}>
-          <summary>
-            <Badge tone={VERDICTS[verdict].tone}>{VERDICTS[verdict].text}</Badge> <strong>{tool}</strong>{" "}
-            <Exact text={reasons[0]?.message ?? ""} />
-          </summary>
-          <div className="stack tight">
-            {paths
-              .map(({ hops }) => hops.map(({ what }) => what).join(" → "))
-              .map((way) => (
-                <p key={way}>
-                  <Badge tone="bad">untrusted</Badge> <Exact text={way} />
-                </p>
-              ))}
-            {suggestions.map(({ message, yaml }) => (
-              <div key={message}>
-                <Exact text={message} />
-                {yaml && <Value value={yaml} />}
-              </div>
-            ))}
-          </div>
-        </details>
+      {asking.map(([key, call]) => (
+        <Verdict key={key} call={call} />
       ))}
     </div>
+  );
+}
+
+function Verdict({ call: { tool, verdict, reasons, paths, suggestions } }: { call: Call }): ReactNode {
+  return (
+    <details>
+      <summary>
+        <Badge tone={VERDICTS[verdict].tone}>{VERDICTS[verdict].text}</Badge> <strong>{tool}</strong>{" "}
+        <Exact text={reasons[0]?.message ?? ""} />
+      </summary>
+      <div className="stack tight">
+        {paths
+          .map(({ hops }) => hops.map(({ what }) => what).join(" → "))
+          .map((way) => (
+            <p key={way}>
+              <Badge tone="bad">untrusted</Badge> <Exact text={way} />
+            </p>
+          ))}
+        {suggestions.map(({ message, yaml }) => (
+          <div key={message}>
+            <Exact text={message} />
+            {yaml && <Value value={yaml} />}
+          </div>
+        ))}
+      </div>
+    </details>
   );
 }

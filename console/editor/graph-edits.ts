@@ -1,7 +1,7 @@
 /** Changes to a graph, each of which leaves its edges, `start` and `end` naming the nodes that there are. */
 import * as yaml from "yaml";
 import type { Path } from "../../src/core/json.ts";
-import { type Edit, insert, listAt, listsAlong, set } from "./edits.ts";
+import { type Edit, editableAt, insert, listAt, listsAlong, set } from "./edits.ts";
 
 const ROLES = ["start", "end"] as const;
 
@@ -51,7 +51,8 @@ export function renameNode(graph: Path, name: string, next: string): Edit {
 
 export function setRole(graph: Path, role: (typeof ROLES)[number], name: string, isOn: boolean): Edit {
   return (document) => {
-    const [path, old] = [[...graph, role], itemsAt(document, [...graph, role])];
+    const path = [...graph, role];
+    const old = itemsAt(document, [...graph, role]);
     if (old.some((item) => isNamed(item, name)) === isOn) return;
     const items = isOn ? [...old, document.createNode(name)] : old.filter((item) => !isNamed(item, name));
     const list = document.getIn(path, true);
@@ -85,9 +86,9 @@ function requireFree(document: yaml.Document, graph: Path, name: string): void {
 
 /** One item may stand for a list. */
 function itemsAt(document: yaml.Document, path: Path): unknown[] {
-  const node = document.getIn(path, true);
-  if (yaml.isAlias(node)) throw new Error(`This comes from the anchor ${node.source}. Change it in the YAML.`);
-  return yaml.isSeq(node) ? node.items : document.getIn(path) === undefined ? [] : [node];
+  const node = editableAt(document, path);
+  if (yaml.isSeq(node)) return node.items;
+  return document.getIn(path) === undefined ? [] : [node];
 }
 
 function endsOf(edge: unknown): unknown[] {

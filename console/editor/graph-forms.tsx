@@ -1,17 +1,13 @@
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { asText, isObject, type JsonObject, type Path } from "../../src/core/json.ts";
+import { IconButton } from "../parts/buttons.tsx";
+import { Choice } from "../parts/controls.tsx";
 import { Exact } from "../parts/exact.tsx";
-import { Choice, Labelled, propertiesOf } from "../parts/schema-form.tsx";
+import { Labelled, propertiesOf } from "../parts/schema-form.tsx";
 import { type Edit, remove, set, valueAt } from "./edits.ts";
-import { Adder, type FormProps, Setting } from "./fields.tsx";
+import { Adder, type Chosen, type FormProps, Setting } from "./fields.tsx";
 import { addEdge, addNode, removeNode, renameNode, setRole, spellOut } from "./graph-edits.ts";
-
-/** What the form is of. */
-export interface Chosen {
-  kind: "step" | "slot" | "node" | "edge";
-  path: Path;
-}
 
 type PartProps = FormProps & { path: Path; choose(chosen?: Chosen): void };
 
@@ -31,7 +27,9 @@ export function GraphFields({ choose, ...props }: PartProps): ReactNode {
 
 export function NodeForm({ choose, ...props }: PartProps): ReactNode {
   const { path, workflow, apply } = props;
-  const [graph, name, node] = [path.slice(0, -2), String(path.at(-1)), valueAt(workflow, path)];
+  const graph = path.slice(0, -2);
+  const name = String(path.at(-1));
+  const node = valueAt(workflow, path);
   const chooseNode = (next: string): void => choose({ kind: "node", path: path.with(-1, next) });
   const join = (to: string): Edit => addEdge(graph, name, to);
   return (
@@ -131,9 +129,7 @@ function Heading({ title, onDelete }: { title: string; onDelete(): void }): Reac
       <h2 className="grow">
         <Exact text={title} />
       </h2>
-      <button type="button" className="icon" aria-label="Delete it" onClick={onDelete}>
-        <Trash2 size={16} />
-      </button>
+      <IconButton Icon={Trash2} label="Delete it" onClick={onDelete} />
     </div>
   );
 }

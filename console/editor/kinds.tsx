@@ -7,16 +7,14 @@ import { DRAGGED_KIND } from "../canvas/canvas.tsx";
 import { ICONS } from "../canvas/kinds.ts";
 import { stepSchema } from "./fields.tsx";
 
-/** The kinds of step, to press or to drag onto the canvas. */
-export function Kinds({
-  palette,
-  isDisabled,
-  onChoose,
-}: {
+interface KindsProps {
   palette: Palette;
   isDisabled: boolean;
   onChoose(kind: Kind): void;
-}): ReactNode {
+}
+
+/** The kinds of step, to press or to drag onto the canvas. */
+export function Kinds({ palette, isDisabled, onChoose }: KindsProps): ReactNode {
   return (
     <fieldset className="kinds" aria-label="Add a step" disabled={isDisabled}>
       {KINDS.map((kind) => {

@@ -1,4 +1,4 @@
-import { ArrowDown, ArrowUp, Trash2, X } from "lucide-react";
+import { ArrowDown, ArrowUp, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { KEYS, KINDS, MODIFIERS } from "../../src/config/nests.ts";
 import type { Kind } from "../../src/config/steps.ts";
@@ -7,11 +7,12 @@ import { isObject, type JsonObject, type Path } from "../../src/core/json.ts";
 import { shorten } from "../../src/core/printable.ts";
 import type { Callee } from "../../src/runtime/editor/palette.ts";
 import { Badge } from "../parts/badge.tsx";
+import { Chip, IconButton } from "../parts/buttons.tsx";
 import { Exact } from "../parts/exact.tsx";
 import { propertiesOf } from "../parts/schema-form.tsx";
 import { move, remove, set, valueAt } from "./edits.ts";
-import { Adder, type FormProps, Setting, stepSchema } from "./fields.tsx";
-import { type Chosen, GraphFields } from "./graph-forms.tsx";
+import { Adder, type Chosen, type FormProps, Setting, stepSchema } from "./fields.tsx";
+import { GraphFields } from "./graph-forms.tsx";
 
 type StepProps = FormProps & { path: Path };
 
@@ -25,26 +26,26 @@ export function StepForm({ choose, ...props }: StepProps & { choose(chosen?: Cho
   const step = isObject(given) ? given : {};
   const kind = KINDS.find((each) => each in step);
   const callees = { tool: palette.tools, agent: palette.agents, workflow: palette.workflows }[kind as string];
-  const [index, siblings] = [path.at(-1) as number, [valueAt(workflow, path.slice(0, -1))].flat().length];
+  const callee = callees?.find(({ name }) => name === step[kind as Kind]);
+  const index = path.at(-1) as number;
+  const siblings = [valueAt(workflow, path.slice(0, -1))].flat().length;
   const shift = (by: 1 | -1): void => {
     apply(move(path, path.with(-1, by > 0 ? index + 2 : index - 1)));
     choose({ kind: "step", path: path.with(-1, index + by) });
   };
 
   const field = (listed: string): ReactNode => {
-    const [key, required] = [listed.replace("!", ""), listed.endsWith("!")];
-    const [schema, at] = [stepSchema(palette, key), [...path, key]];
-    if (key === "cases" || key === "parallel")
-      return <Lists key={key} {...props} path={at} what={key === "cases" ? "case" : "branch"} />;
+    const key = listed.replace("!", "");
+    const required = listed.endsWith("!");
+    const schema = stepSchema(palette, key);
+    const at = [...path, key];
+    if (key === "cases") return <Lists key={key} {...props} path={at} what="case" />;
+    if (key === "parallel") return <Lists key={key} {...props} path={at} what="branch" />;
     if (key === "graph") return <GraphFields key={key} {...props} path={at} choose={choose} />;
+    if (key === "with") return <Arguments key={key} {...props} path={at} callee={callee} />;
     if (LISTS.includes(key)) return !required && <Optional key={key} {...props} path={at} />;
-    if (key === "with")
-      return (
-        <Arguments key={key} {...props} path={at} callee={callees?.find(({ name }) => name === step[kind as Kind])} />
-      );
-    const choices = key === kind &&
-      callees &&
-      typeof step[key] === "string" && { enum: callees.map(({ name }) => name) };
+    const namesCallee = key === kind && typeof step[key] === "string";
+    const choices = namesCallee && callees && { enum: callees.map(({ name }) => name) };
     const asText = EXPRESSIONS.includes(key) && { type: "string" };
     return <Setting key={key} {...props} path={at} required={required} schema={{ ...schema, ...choices, ...asText }} />;
   };
@@ -53,29 +54,16 @@ export function StepForm({ choose, ...props }: StepProps & { choose(chosen?: Cho
     <>
       <div className="row">
         <h2 className="grow">{kind ? `The ${kind} step` : "A step of no kind"}</h2>
-        <button type="button" className="icon" aria-label="Move it up" disabled={index === 0} onClick={() => shift(-1)}>
-          <ArrowUp size={16} />
-        </button>
-        <button
-          type="button"
-          className="icon"
-          aria-label="Move it down"
-          disabled={index === siblings - 1}
-          onClick={() => shift(1)}
-        >
-          <ArrowDown size={16} />
-        </button>
-        <button
-          type="button"
-          className="icon"
-          aria-label="Delete it"
+        <IconButton Icon={ArrowUp} label="Move it up" disabled={index === 0} onClick={() => shift(-1)} />
+        <IconButton Icon={ArrowDown} label="Move it down" disabled={index === siblings - 1} onClick={() => shift(1)} />
+        <IconButton
+          Icon={Trash2}
+          label="Delete it"
           onClick={() => {
             apply(remove(path));
             choose();
           }}
-        >
-          <Trash2 size={16} />
-        </button>
+        />
       </div>
       {kind && ["id", `${kind}!`, ...KEYS[kind]].map(field)}
       <details open={MODIFIERS.slice(1).some((key) => key in step) || undefined}>
@@ -88,7 +76,8 @@ export function StepForm({ choose, ...props }: StepProps & { choose(chosen?: Cho
 
 function Arguments({ callee, ...props }: StepProps & { callee: Callee | undefined }): ReactNode {
   const { path, workflow } = props;
-  const [given, declared] = [valueAt(workflow, path), propertiesOf(callee?.input ?? {})];
+  const given = valueAt(workflow, path);
+  const declared = propertiesOf(callee?.input ?? {});
   const strays = Object.keys(isObject(given) ? given : {}).filter((key) => !declared.some(([name]) => name === key));
   const { declaration, description } = callee ?? {};
   if (declared.length === 0) return <Setting {...props} schema={stepSchema(props.palette, "with")} />;
@@ -121,17 +110,12 @@ function Lists({ workflow, path, apply, what }: StepProps & { what: string }): R
       <legend>{path.at(-1)}</legend>
       <div className="row">
         {names.map((name) => (
-          <span key={name} className="chip">
-            <Exact text={name} />
-            <button
-              type="button"
-              className="icon"
-              aria-label={`Remove the ${what} ${name}`}
-              onClick={() => apply(set([...path, name], undefined))}
-            >
-              <X size={14} />
-            </button>
-          </span>
+          <Chip
+            key={name}
+            text={name}
+            removeLabel={`Remove the ${what} ${name}`}
+            onRemove={() => apply(set([...path, name], undefined))}
+          />
         ))}
       </div>
       <Adder what={what} onAdd={(name) => names.includes(name) || apply(set([...path, name], []))} />
@@ -140,7 +124,8 @@ function Lists({ workflow, path, apply, what }: StepProps & { what: string }): R
 }
 
 function Optional({ palette, workflow, path, apply }: StepProps): ReactNode {
-  const [key, value] = [String(path.at(-1)), valueAt(workflow, path)];
+  const key = String(path.at(-1));
+  const value = valueAt(workflow, path);
   const { description } = stepSchema(palette, key);
   return (
     <label className="field">

@@ -1,6 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { isObject, type JsonObject } from "../../src/core/json.ts";
+import { IconButton } from "../parts/buttons.tsx";
 import { Exact } from "../parts/exact.tsx";
 import { propertiesOf } from "../parts/schema-form.tsx";
 import { set } from "./edits.ts";
@@ -33,14 +34,11 @@ export function WorkflowForm(props: FormProps): ReactNode {
                 ))}
               </div>
             </details>
-            <button
-              type="button"
-              className="icon"
-              aria-label={`Remove the input ${name}`}
+            <IconButton
+              Icon={X}
+              label={`Remove the input ${name}`}
               onClick={() => apply(set(["inputs", name], undefined))}
-            >
-              <X size={16} />
-            </button>
+            />
           </div>
         ))}
         <Adder

@@ -1,23 +1,19 @@
 import { Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Link, useLocation } from "wouter";
+import { useLocation } from "wouter";
 import { useRead } from "../api.ts";
-import { Exact } from "../parts/exact.tsx";
+import { Form } from "../parts/form.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
+import { Tile } from "../parts/tile.tsx";
 
 export default function Workflows(): ReactNode {
-  const [[name, setName], [, navigate]] = [useState(""), useLocation()];
+  const [name, setName] = useState("");
+  const [, navigate] = useLocation();
   return (
     <div className="page stack">
       <header className="row">
         <h1 className="grow">Editor</h1>
-        <form
-          className="row"
-          onSubmit={(event) => {
-            event.preventDefault();
-            navigate(`/editor/${name}`);
-          }}
-        >
+        <Form className="row" onSubmit={() => navigate(`/editor/${name}`)}>
           <input
             required
             aria-label="The name of a new workflow"
@@ -30,7 +26,7 @@ export default function Workflows(): ReactNode {
           <button type="submit" className="primary">
             New workflow
           </button>
-        </form>
+        </Form>
       </header>
       <Loaded query={useRead("GET /v1/palette", {})}>
         {({ workflows }) =>
@@ -41,14 +37,13 @@ export default function Workflows(): ReactNode {
           ) : (
             <div className="tiles">
               {workflows.map(({ name, description }) => (
-                <Link key={name} className="card" href={`/editor/${name}`}>
-                  <strong className="row">
-                    <Workflow size={18} /> {name}
-                  </strong>
-                  <small>
-                    <Exact lines text={description || "Edit this workflow."} />
-                  </small>
-                </Link>
+                <Tile
+                  key={name}
+                  href={`/editor/${name}`}
+                  Icon={Workflow}
+                  name={name}
+                  about={description || "Edit this workflow."}
+                />
               ))}
             </div>
           )

@@ -12,11 +12,14 @@ import { Reasons } from "./reasons.tsx";
 import type { Deciding } from "./wait.tsx";
 
 export function Approval({ run, wait, may_decide, onDecided }: Deciding): ReactNode {
-  const [{ id }, isProposal, me] = [wait, wait.tool === APPLY, useMe()];
+  const { id } = wait;
+  const isProposal = wait.tool === APPLY;
+  const me = useMe();
   const briefing = useRead("GET /v1/approvals/:id/briefing", { id }, { isCostly: true });
   const diff = useRead("GET /v1/approvals/:id/diff", { id }, { enabled: isProposal, isCostly: true });
   const choices = isProposal ? choicesIn((wait.args as Proposal).changes) : [];
-  const [[note, setNote], [left, setLeft]] = [useState(""), useState<ReadonlySet<string>>(new Set())];
+  const [note, setNote] = useState("");
+  const [left, setLeft] = useState<ReadonlySet<string>>(new Set());
   const paths = choices.filter((path) => !left.has(path));
   const decide = useChange(
     (decision: InputOf<"POST /v1/approvals/:id">) => api.call("POST /v1/approvals/:id", { ...decision, id }),

@@ -65,15 +65,13 @@ export const Call = memo(
   },
 );
 
-function Arguments<T>({
-  all,
-  noun,
-  children,
-}: {
+interface ArgumentsProps<T> {
   all: readonly T[];
   noun: string;
   children(each: T): ReactNode;
-}): ReactNode {
+}
+
+function Arguments<T>({ all, noun, children }: ArgumentsProps<T>): ReactNode {
   const [shown, setShown] = useState(PAGE);
   return (
     <>

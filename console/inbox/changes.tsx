@@ -4,6 +4,7 @@ import { type Change, type Entry, notable } from "../../src/core/change.ts";
 import { isWithin } from "../../src/core/paths.ts";
 import type { Diff } from "../../src/runtime/changes.ts";
 import { Badge } from "../parts/badge.tsx";
+import { IconButton } from "../parts/buttons.tsx";
 import { Exact } from "../parts/exact.tsx";
 import { counted } from "../parts/format.tsx";
 import { SplitDiff } from "../parts/split-diff.tsx";
@@ -76,7 +77,8 @@ interface FileProps {
 }
 
 function File({ change, patches, isOpenAtFirst, children }: FileProps): ReactNode {
-  const [{ path, before, after, conflict, caution }, [isOpen, setOpen]] = [change, useState(isOpenAtFirst)];
+  const { path, before, after, conflict, caution } = change;
+  const [isOpen, setOpen] = useState(isOpenAtFirst);
   const [was, is] = [natureOf(before), natureOf(after)];
   const Name = children ? "label" : "span";
   return (
@@ -93,15 +95,12 @@ function File({ change, patches, isOpenAtFirst, children }: FileProps): ReactNod
         <Badge tone={!before ? "good" : after ? "busy" : "bad"}>
           {!before ? "added" : after ? "changed" : "deleted"}
         </Badge>
-        <button
-          type="button"
-          className="icon"
-          aria-label="Show its lines"
+        <IconButton
+          Icon={isOpen ? ChevronDown : ChevronRight}
+          label="Show its lines"
           aria-expanded={isOpen}
           onClick={() => setOpen(!isOpen)}
-        >
-          {isOpen ? <ChevronDown size={16} /> : <ChevronRight size={16} />}
-        </button>
+        />
       </div>
       {caution && <Notice tone="ask">Look closely: this {caution}.</Notice>}
       {isOpen &&

@@ -14,7 +14,8 @@ const MOST = 1000;
 
 /** What is shown changes only with the address, so nothing new can slide under a pointer that is about to approve. */
 export function Inbox({ chosen }: { chosen?: string }): ReactNode {
-  const [[limit, setLimit], [, navigate]] = [useState(PAGE), useLocation()];
+  const [limit, setLimit] = useState(PAGE);
+  const [, navigate] = useLocation();
   const query = useWaits(limit);
   const ids = query.data?.items.map(({ wait }) => wait.id) ?? [];
   const at = ids.indexOf(chosen ?? "");

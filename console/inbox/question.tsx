@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { isObject } from "../../src/core/json.ts";
 import { api, useChange } from "../api.ts";
 import { Exact } from "../parts/exact.tsx";
+import { Form } from "../parts/form.tsx";
 import { blankOf, Field, Fields } from "../parts/schema-form.tsx";
 import { Notice } from "../parts/states.tsx";
 import { Decision } from "./decision.tsx";
@@ -13,13 +14,7 @@ export function Question({ wait, may_decide, onDecided }: Deciding): ReactNode {
   const send = useChange(() => api.call("POST /v1/questions/:id", { id, answer }), onDecided);
   const props = { schema, value: answer, onChange: setAnswer, required: true };
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        send.mutate();
-      }}
-    >
+    <Form className="stack" onSubmit={() => send.mutate()}>
       <p className="question">
         <Exact lines text={reason} />
       </p>
@@ -39,6 +34,6 @@ export function Question({ wait, may_decide, onDecided }: Deciding): ReactNode {
           Answer
         </button>
       </Decision>
-    </form>
+    </Form>
   );
 }

@@ -21,10 +21,7 @@ export function Reasons({ wait, briefing }: { wait: Waiting; briefing: Partial<B
       <dl className="facts">
         {prompt && (
           <Fact name="The request">
-            <span className="request">
-              <Exact lines text={prompt} />
-            </span>{" "}
-            {briefing.is_prompt_untrusted && <Badge tone="bad">untrusted</Badge>}
+            <Exact lines text={prompt} /> {briefing.is_prompt_untrusted && <Badge tone="bad">untrusted</Badge>}
           </Fact>
         )}
         {callers.length > 1 && <Fact name="Called by">{callers.join(" → ")}</Fact>}

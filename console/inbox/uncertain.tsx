@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { Json } from "../../src/core/json.ts";
 import { api, useChange } from "../api.ts";
 import { Exact } from "../parts/exact.tsx";
+import { Form } from "../parts/form.tsx";
 import { Field } from "../parts/schema-form.tsx";
 import { Notice } from "../parts/states.tsx";
 import { Call } from "./call.tsx";
@@ -11,19 +12,14 @@ import type { Deciding } from "./wait.tsx";
 const RESULT = { description: "What the tool would have given, if the run needs that to go on." };
 
 export function Uncertain({ wait, may_decide, onDecided }: Deciding): ReactNode {
-  const [{ id }, [result, setResult]] = [wait, useState<Json>()];
+  const { id } = wait;
+  const [result, setResult] = useState<Json>();
   const resolve = useChange(
     (applied: boolean) => api.call("POST /v1/uncertain/:id", { id, applied, result }),
     onDecided,
   );
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        resolve.mutate(true);
-      }}
-    >
+    <Form className="stack" onSubmit={() => resolve.mutate(true)}>
       <Notice tone="ask">
         <Exact text={wait.reason} /> If you say that it did not happen, the run may send it again.
       </Notice>
@@ -37,6 +33,6 @@ export function Uncertain({ wait, may_decide, onDecided }: Deciding): ReactNode 
           It happened
         </button>
       </Decision>
-    </form>
+    </Form>
   );
 }

@@ -22,7 +22,8 @@ const KINDS = {
 
 /** One thing that waits for a person: in the inbox, in its run, or in a chat. */
 export function Wait({ id, onDecided = () => undefined }: { id: string; onDecided?(): void }): ReactNode {
-  const [query, me] = [useRead("GET /v1/waits/:id", { id }, { live: true }), useMe()];
+  const query = useRead("GET /v1/waits/:id", { id }, { live: true });
+  const me = useMe();
   if (["not_found", "conflict"].includes(codeOf(query.error) ?? "")) {
     return (
       <Empty Icon={CircleCheck} title="This no longer waits">

@@ -6,6 +6,7 @@ import { Exact } from "../parts/exact.tsx";
 import { When } from "../parts/format.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Table } from "../parts/table.tsx";
+import { Tile } from "../parts/tile.tsx";
 
 export default function Catalog(): ReactNode {
   const conversations = useRead("GET /v1/conversations", {}).data ?? [];
@@ -21,14 +22,13 @@ export default function Catalog(): ReactNode {
           ) : (
             <div className="tiles">
               {entries.map(({ name, kind, description, converses }) => (
-                <Link key={name} className="card" href={`/launch/${name}`}>
-                  <strong className="row">
-                    {kind === "agent" ? <Bot size={18} /> : <Workflow size={18} />} {name}
-                  </strong>
-                  <small>
-                    <Exact lines text={description || (converses ? "Chat with this agent." : `Start this ${kind}.`)} />
-                  </small>
-                </Link>
+                <Tile
+                  key={name}
+                  href={`/launch/${name}`}
+                  Icon={kind === "agent" ? Bot : Workflow}
+                  name={name}
+                  about={description || (converses ? "Chat with this agent." : `Start this ${kind}.`)}
+                />
               ))}
             </div>
           )

@@ -14,8 +14,11 @@ const PAGE = 20;
 
 /** Each message is a run of one conversation, whose id is in the address. */
 export function Chat({ entry }: { entry: Offered }): ReactNode {
-  const [{ name, description }, { principal }, [query, setQuery]] = [entry, useMe(), useSearchParams()];
-  const [conversation, [limit, setLimit]] = [query.get("conversation") ?? undefined, useState(PAGE)];
+  const { name, description } = entry;
+  const { principal } = useMe();
+  const [query, setQuery] = useSearchParams();
+  const conversation = query.get("conversation") ?? undefined;
+  const [limit, setLimit] = useState(PAGE);
   const runs = useRead(
     "GET /v1/runs",
     { conversation, principal, limit, brief: true },

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { JsonObject } from "../../src/core/json.ts";
 import { api, useChange } from "../api.ts";
+import { Form } from "../parts/form.tsx";
 import { blankOf, Fields } from "../parts/schema-form.tsx";
 import { Refusal } from "../parts/states.tsx";
 import type { Offered } from "./entry.tsx";
@@ -17,7 +18,8 @@ interface ComposerProps {
 const newConversation = (): string => `web-${crypto.randomUUID().slice(0, 18)}`;
 
 export function Composer({ entry, conversation, busyWith, onSent }: ComposerProps): ReactNode {
-  const [schema, start] = [inputsOf(entry), useStart(entry.name)];
+  const schema = inputsOf(entry);
+  const start = useStart(entry.name);
   const [prompt, setPrompt] = useState("");
   const [files, setFiles] = useState<File[]>([]);
   const [inputs, setInputs] = useState(() => blankOf(schema));
@@ -35,10 +37,9 @@ export function Composer({ entry, conversation, busyWith, onSent }: ComposerProp
   const isReady =
     !busyWith && !send.isPending && (prompt.trim() !== "" || files.length > 0 || entry.inputs !== undefined);
   return (
-    <form
+    <Form
       className="card stack tight composer"
-      onSubmit={(event) => {
-        event.preventDefault();
+      onSubmit={() => {
         if (isReady) send.mutate();
       }}
     >
@@ -69,6 +70,6 @@ export function Composer({ entry, conversation, busyWith, onSent }: ComposerProp
           Send
         </button>
       </div>
-    </form>
+    </Form>
   );
 }

@@ -13,7 +13,8 @@ import { useStory } from "../runs/use-story.ts";
 
 /** One message, and all that the agent did about it. */
 export function Exchange({ run }: { run: Run }): ReactNode {
-  const [{ rows = [], error }, folding] = [useStory(run), useFolding()];
+  const { rows = [], error } = useStory(run);
+  const folding = useFolding();
   const shown = (row: Row): ReactNode => {
     if (row.kind === "start") {
       return (

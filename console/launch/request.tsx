@@ -1,12 +1,12 @@
 /** What the chat and the form have in common: files, inputs, and sending them. */
-import { Paperclip, X } from "lucide-react";
+import { Paperclip } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { CordonError } from "../../src/core/errors.ts";
 import type { JsonObject } from "../../src/core/json.ts";
 import type { Run } from "../../src/core/run.ts";
 import { showSize } from "../../src/core/size.ts";
 import { api } from "../api.ts";
-import { Exact } from "../parts/exact.tsx";
+import { Chip } from "../parts/buttons.tsx";
 import type { Offered } from "./entry.tsx";
 
 /** No server takes more, and reading more would only hang the page. */
@@ -55,17 +55,12 @@ export function Attachments({ files, onChange }: { files: readonly File[]; onCha
         />
       </label>
       {files.map((file) => (
-        <span key={file.name} className="chip">
-          <Exact text={file.name} />
-          <button
-            type="button"
-            className="icon"
-            aria-label={`Remove ${file.name}`}
-            onClick={() => onChange(files.filter((each) => each !== file))}
-          >
-            <X size={14} />
-          </button>
-        </span>
+        <Chip
+          key={file.name}
+          text={file.name}
+          removeLabel={`Remove ${file.name}`}
+          onRemove={() => onChange(files.filter((each) => each !== file))}
+        />
       ))}
     </div>
   );

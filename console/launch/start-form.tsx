@@ -3,17 +3,16 @@ import { useLocation } from "wouter";
 import type { JsonObject } from "../../src/core/json.ts";
 import { useChange } from "../api.ts";
 import { Exact } from "../parts/exact.tsx";
+import { Form } from "../parts/form.tsx";
 import { blankOf, Field, Fields, propertiesOf } from "../parts/schema-form.tsx";
 import { Refusal } from "../parts/states.tsx";
 import type { Offered } from "./entry.tsx";
 import { Attachments, inputsOf, useStart } from "./request.tsx";
 
 export function StartForm({ entry }: { entry: Offered }): ReactNode {
-  const [{ name, kind, description, takes_attachments }, schema, [, navigate]] = [
-    entry,
-    inputsOf(entry),
-    useLocation(),
-  ];
+  const { name, kind, description, takes_attachments } = entry;
+  const schema = inputsOf(entry);
+  const [, navigate] = useLocation();
   const [inputs, setInputs] = useState(() => blankOf(schema));
   const [prompt, setPrompt] = useState<string>();
   const [files, setFiles] = useState<File[]>([]);
@@ -42,13 +41,7 @@ export function StartForm({ entry }: { entry: Offered }): ReactNode {
           <Exact lines text={description} />
         </p>
       )}
-      <form
-        className="card stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          start.mutate();
-        }}
-      >
+      <Form className="card stack" onSubmit={() => start.mutate()}>
         {takesPrompt && (
           <Field
             label="Prompt"
@@ -67,7 +60,7 @@ export function StartForm({ entry }: { entry: Offered }): ReactNode {
             Start
           </button>
         </div>
-      </form>
+      </Form>
     </div>
   );
 }

@@ -3,7 +3,8 @@ import { type ReactNode, useRef, useState } from "react";
 import { Value } from "./exact.tsx";
 
 export function Copyable({ text, what }: { text: string; what: string }): ReactNode {
-  const [[copied, setCopied], box] = [useState<string>(), useRef<HTMLDivElement>(null)];
+  const [copied, setCopied] = useState<string>();
+  const box = useRef<HTMLDivElement>(null);
   const select = (): void => getSelection()?.selectAllChildren(box.current?.firstChild as Node);
   return (
     <div className="copyable" ref={box}>

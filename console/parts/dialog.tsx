@@ -1,6 +1,7 @@
 import type { UseMutationResult } from "@tanstack/react-query";
 import { type ReactNode, useId, useState } from "react";
 import { useChange } from "../api.ts";
+import { Form } from "./form.tsx";
 import { Refusal } from "./states.tsx";
 
 interface DialogProps {
@@ -20,13 +21,7 @@ export function Dialog({ title, verb, change, isReady = true, isWide, onClose, c
   const id = useId();
   return (
     <dialog ref={open} className={isWide ? "wide" : undefined} aria-labelledby={id} onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          change?.mutate();
-        }}
-      >
+      <Form className="stack" onSubmit={() => change?.mutate()}>
         <h2 id={id}>{title}</h2>
         {children}
         <Refusal error={change?.error ?? null} />
@@ -40,7 +35,7 @@ export function Dialog({ title, verb, change, isReady = true, isWide, onClose, c
             </button>
           )}
         </div>
-      </form>
+      </Form>
     </dialog>
   );
 }

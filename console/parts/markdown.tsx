@@ -4,10 +4,12 @@ import { createElement, Fragment, memo, type ReactNode } from "react";
 import { attempt } from "../../src/core/errors.ts";
 import { printable } from "../../src/core/printable.ts";
 import { Value } from "./exact.tsx";
+import "./markdown.css";
 
 /** Some texts take the parser a time that grows with the square of their length. */
 const MAX_LENGTH = 50_000;
-const [MAX_CELLS, MAX_LINK_TEXT] = [30_000, 1_000_000];
+const MAX_CELLS = 30_000;
+const MAX_LINK_TEXT = 1_000_000;
 const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" } as const;
 
 export const Markdown = memo(({ text }: { text: string }): ReactNode => {
@@ -21,7 +23,8 @@ export const Markdown = memo(({ text }: { text: string }): ReactNode => {
 function elementsOf(text: string): ReactNode {
   const lines = text.split("\n");
   if (lines.some((line) => (line.split("|").length - 1) * lines.length > MAX_CELLS)) return undefined;
-  const [tokens, uses] = [Lexer.lex(text), text.split("[").length];
+  const tokens = Lexer.lex(text);
+  const uses = text.split("[").length;
   return Object.values(tokens.links).some(({ href }) => (href?.length ?? 0) * uses > MAX_LINK_TEXT)
     ? undefined
     : all(tokens);

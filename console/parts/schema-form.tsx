@@ -1,19 +1,14 @@
 /** Fields made from a JSON Schema. They help with typing a value; it is the server that judges it. */
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
-import { attempt } from "../../src/core/errors.ts";
-import { asText, isObject, type Json, type JsonObject } from "../../src/core/json.ts";
+import { isObject, type Json, type JsonObject } from "../../src/core/json.ts";
+import { IconButton } from "./buttons.tsx";
+import { type Bound, type ControlProps, controlFor } from "./controls.tsx";
 import { Exact } from "./exact.tsx";
 
-export interface FieldProps {
+interface FieldProps extends Bound {
   label: string;
-  schema: JsonObject;
-  value: Json | undefined;
-  onChange(value: Json | undefined): void;
-  required?: boolean;
 }
-
-export type ControlProps = Omit<FieldProps, "label"> & { id: string; "aria-describedby"?: string };
 
 /** Each property of an object's schema, with its own schema and whether it is required. */
 export function propertiesOf({ properties, required }: JsonObject): [string, JsonObject, boolean][] {
@@ -24,7 +19,7 @@ export function propertiesOf({ properties, required }: JsonObject): [string, Jso
   ]);
 }
 
-export function Fields({ schema, value, onChange, required = true }: Omit<FieldProps, "label">): ReactNode {
+export function Fields({ schema, value, onChange, required = true }: Bound): ReactNode {
   const given = isObject(value) ? value : {};
   const set = (name: string, child: Json | undefined): void => {
     const entries = Object.entries({ ...given, [name]: child }).filter(([, each]) => each !== undefined);
@@ -62,7 +57,8 @@ export function Field({ label, ...props }: FieldProps): ReactNode {
 }
 
 export function Labelled(props: FieldProps & { Control(props: ControlProps): ReactNode; tag?: ReactNode }): ReactNode {
-  const [{ label, Control, tag, ...rest }, id] = [props, useId()];
+  const { label, Control, tag, ...rest } = props;
+  const id = useId();
   const { description } = rest.schema;
   return (
     <div className="field">
@@ -83,101 +79,7 @@ export function Labelled(props: FieldProps & { Control(props: ControlProps): Rea
   );
 }
 
-function controlFor({ type, enum: choices }: JsonObject): (props: ControlProps) => ReactNode {
-  if (Array.isArray(choices) || type === "boolean") return Choice;
-  if (type === "string") return Text;
-  return type === "number" || type === "integer" ? Numeric : AsJson;
-}
-
-const hintOf = (schema: JsonObject): string | undefined =>
-  schema.default === undefined ? undefined : asText(schema.default);
-
-export function Text({ schema, value, onChange, ...rest }: ControlProps): ReactNode {
-  const text = value === undefined ? "" : asText(value);
-  return (
-    <textarea
-      {...rest}
-      rows={1}
-      placeholder={hintOf(schema)}
-      value={text}
-      onChange={({ target }) => onChange(target.value || undefined)}
-    />
-  );
-}
-
-function Numeric({ schema, value, onChange, ...rest }: ControlProps): ReactNode {
-  return (
-    <input
-      {...rest}
-      type="number"
-      step={schema.type === "integer" ? 1 : "any"}
-      placeholder={hintOf(schema)}
-      value={typeof value === "number" ? value : ""}
-      onChange={({ target }) => onChange(target.value === "" ? undefined : target.valueAsNumber)}
-    />
-  );
-}
-
-export function Choice({ schema, value, onChange, ...rest }: ControlProps): ReactNode {
-  const shown = (choice: Json): string => (typeof choice === "boolean" ? (choice ? "Yes" : "No") : asText(choice));
-  const listed = Array.isArray(schema.enum) ? schema.enum : [true, false];
-  const choices = new Map(
-    [...listed, ...(value === undefined ? [] : [value])].map((each) => [JSON.stringify(each), each]),
-  );
-  return (
-    <select
-      {...rest}
-      value={JSON.stringify(value) ?? ""}
-      onChange={({ target }) => onChange(choices.get(target.value))}
-    >
-      <option value="">{schema.default === undefined ? "Choose…" : `Default: ${shown(schema.default)}`}</option>
-      {[...choices].map(([key, choice]) => (
-        <option key={key} value={key}>
-          {shown(choice)}
-        </option>
-      ))}
-    </select>
-  );
-}
-
-function AsJson(props: ControlProps): ReactNode {
-  return <Written {...props} language="JSON" parse={JSON.parse} show={(value) => JSON.stringify(value)} />;
-}
-
-type Notation = { language: string; parse(text: string): Json; show(value: Json): string };
-
-/** While it is being typed in, it keeps its own text, which may not parse yet. */
-export function Written({
-  schema,
-  value,
-  onChange,
-  language,
-  parse,
-  show,
-  ...rest
-}: ControlProps & Notation): ReactNode {
-  const [typed, setTyped] = useState<{ text: string; isValid: boolean }>();
-  return (
-    <textarea
-      {...rest}
-      className="code"
-      rows={1}
-      spellCheck={false}
-      placeholder={hintOf(schema) ?? language}
-      aria-invalid={typed?.isValid === false}
-      value={typed?.text ?? (value === undefined ? "" : show(value))}
-      onBlur={() => typed?.isValid && setTyped(undefined)}
-      onChange={({ target }) => {
-        const parsed = attempt(() => ({ value: target.value.trim() === "" ? undefined : parse(target.value) }));
-        target.setCustomValidity(parsed ? "" : `This is not valid ${language}.`);
-        setTyped({ text: target.value, isValid: parsed !== undefined });
-        if (parsed) onChange(parsed.value);
-      }}
-    />
-  );
-}
-
-function Items({ schema, value, onChange }: Omit<FieldProps, "label">): ReactNode {
+function Items({ schema, value, onChange }: Bound): ReactNode {
   const [items, setItems] = useState(() => (Array.isArray(value) ? value : []).map((each) => item(each)));
   const set = (next: typeof items): void => {
     setItems(next);
@@ -194,14 +96,7 @@ function Items({ schema, value, onChange }: Omit<FieldProps, "label">): ReactNod
             value={each.value}
             onChange={(next) => set(items.with(i, { ...each, value: next }))}
           />
-          <button
-            type="button"
-            className="icon"
-            aria-label={`Remove item ${i + 1}`}
-            onClick={() => set(items.toSpliced(i, 1))}
-          >
-            <X size={16} />
-          </button>
+          <IconButton Icon={X} label={`Remove item ${i + 1}`} onClick={() => set(items.toSpliced(i, 1))} />
         </div>
       ))}
       <div>

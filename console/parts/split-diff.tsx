@@ -2,6 +2,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Badge } from "./badge.tsx";
 import { Exact } from "./exact.tsx";
 import { counted } from "./format.tsx";
+import "./split-diff.css";
 
 type Side = { number: number; text: string; isChanged: boolean; isUnended?: boolean };
 type Line = { old?: Side; now?: Side; note?: string };
@@ -10,7 +11,8 @@ const AT_ONCE = 400;
 
 /** The hunks of a unified diff, with the old text on the left and the new on the right. */
 export function SplitDiff({ hunks }: { hunks: readonly string[] }): ReactNode {
-  const [lines, [shown, setShown]] = [useMemo(() => paired(hunks), [hunks]), useState(AT_ONCE)];
+  const lines = useMemo(() => paired(hunks), [hunks]);
+  const [shown, setShown] = useState(AT_ONCE);
   return (
     <div className="diff">
       {lines.slice(0, shown).map(({ old, now, note }, i) => (
@@ -57,7 +59,8 @@ function paired(hunks: readonly string[]): Line[] {
   // `unpaired` is the first removed line that has no added one beside it yet.
   let [old, now, unpaired] = [0, 0, 0];
   for (const [i, line] of hunks.entries()) {
-    const [mark, own] = [line[0], { text: line.slice(1), isUnended: hunks[i + 1]?.[0] === "\\" }];
+    const mark = line[0];
+    const own = { text: line.slice(1), isUnended: hunks[i + 1]?.[0] === "\\" };
     if (mark === "-") lines.push({ old: { ...own, number: old++, isChanged: true } });
     else if (mark === "+") {
       lines[unpaired] = { ...lines[unpaired], now: { ...own, number: now++, isChanged: true } };

@@ -20,15 +20,13 @@ export function Loading(): ReactNode {
   );
 }
 
-export function Empty({
-  Icon,
-  title,
-  children,
-}: {
+interface EmptyProps {
   Icon?: LucideIcon;
   title: string;
   children?: ReactNode;
-}): ReactNode {
+}
+
+export function Empty({ Icon, title, children }: EmptyProps): ReactNode {
   return (
     <div className="empty">
       {Icon && <Icon size={32} strokeWidth={1.5} />}

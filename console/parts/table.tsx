@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import "./table.css";
 
 interface TableProps<T> {
   rows: readonly T[];

@@ -17,22 +17,22 @@ const NEAR = 100;
 export function Windowed({ label, count, estimate, keyOf, onNearEnd, children }: WindowedProps): ReactNode {
   const [list, setList] = useState<HTMLElement | null>(null);
   const scrollMargin = list ? Math.round(list.getBoundingClientRect().top + scrollY) : 0;
-  const window = useWindowVirtualizer({
+  const virtualizer = useWindowVirtualizer({
     count,
     estimateSize: () => estimate,
     overscan: 8,
     scrollMargin,
     useFlushSync: false,
   });
-  const rows = window.getVirtualItems();
+  const rows = virtualizer.getVirtualItems();
   const isNearEnd = (rows.at(-1)?.index ?? 0) >= count - NEAR;
   useEffect(() => void (isNearEnd && onNearEnd?.()), [isNearEnd, onNearEnd]);
   return (
-    <ol className="windowed" aria-label={label} ref={setList} style={{ height: window.getTotalSize() }}>
+    <ol className="windowed" aria-label={label} ref={setList} style={{ height: virtualizer.getTotalSize() }}>
       {rows.map(({ index, start }) => (
         <li
           key={keyOf(index)}
-          ref={window.measureElement}
+          ref={virtualizer.measureElement}
           data-index={index}
           aria-posinset={index + 1}
           aria-setsize={count}

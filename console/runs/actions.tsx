@@ -12,7 +12,8 @@ import { Loaded, Notice, Refusal } from "../parts/states.tsx";
 import type { Row } from "./story.ts";
 
 export function Actions({ run, rows }: { run: Run; rows: readonly Row[] }): ReactNode {
-  const [{ id, status, conversation, principal }, me] = [run, useMe()];
+  const { id, status, conversation, principal } = run;
+  const me = useMe();
   const [opened, setOpened] = useState<"retry" | "compensate">();
   const [undone, setUndone] = useState<number>();
   const resume = useChange(() => api.call("POST /v1/runs/:id/resume", { id }));
@@ -71,7 +72,8 @@ export function Actions({ run, rows }: { run: Run; rows: readonly Row[] }): Reac
 type Following = { run: Run; onClose(): void };
 
 function Retry({ run: { id }, onClose }: Following): ReactNode {
-  const [[from, setFrom], [, navigate]] = [useState<string>(), useLocation()];
+  const [from, setFrom] = useState<string>();
+  const [, navigate] = useLocation();
   const { outline } = useRead("GET /v1/runs/:id/steps", { id }).data ?? {};
   const ids = outline?.steps[0]?.key.startsWith("step ") ? [...new Set(idsIn(outline))] : [];
   const plan = useQuery({

@@ -71,10 +71,10 @@ export function CallRow({ row, isOpen, toggle }: { row: RowOf<"call"> } & Foldin
 
 function stateOf({ result, asked }: RowOf<"call">): [Tone, string] {
   const last = asked.at(-1);
-  if (!result)
-    return last && !last.closed
-      ? ["ask", last.opened.wait.kind === "uncertain" ? "uncertain" : "waiting"]
-      : ["busy", "no result yet"];
+  if (!result) {
+    if (!last || last.closed) return ["busy", "no result yet"];
+    return ["ask", last.opened.wait.kind === "uncertain" ? "uncertain" : "waiting"];
+  }
   if (last?.closed?.decision.kind === "denied") return ["bad", "denied"];
   const value = "value" in result.outcome ? result.outcome.value : null;
   const exit = isObject(value) ? value.exit_code : undefined;

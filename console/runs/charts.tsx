@@ -1,13 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api, type OutputOf } from "../api.ts";
+import { Segments } from "../parts/buttons.tsx";
 import { counted, dollars, whole } from "../parts/format.tsx";
 import { Loaded } from "../parts/states.tsx";
 import type { Filter } from "./use-runs.ts";
 
 type Total = OutputOf<"GET /v1/totals">[number];
+type Range = keyof typeof RANGES;
 
 const HOUR = 3_600_000;
+/** The hours in a period, and how many periods there are. */
 const RANGES = { "24 hours": [1, 24], "7 days": [6, 28], "30 days": [24, 30] } as const;
 const REFRESH_MS = 15_000;
 
@@ -30,7 +33,7 @@ const MEASURES = [
 ] as const;
 
 export function Charts(filter: Omit<Filter, "status">): ReactNode {
-  const [range, setRange] = useState<keyof typeof RANGES>("24 hours");
+  const [range, setRange] = useState<Range>("24 hours");
   const [hours, count] = RANGES[range];
   const query = useQuery({
     queryKey: ["totals", filter, range],
@@ -40,13 +43,12 @@ export function Charts(filter: Omit<Filter, "status">): ReactNode {
   });
   return (
     <section className="stack" aria-label="Over time">
-      <fieldset className="segments" aria-label="Over the last">
-        {Object.keys(RANGES).map((each) => (
-          <button type="button" key={each} aria-pressed={each === range} onClick={() => setRange(each as typeof range)}>
-            {each}
-          </button>
-        ))}
-      </fieldset>
+      <Segments<Range>
+        label="Over the last"
+        names={Object.keys(RANGES) as Range[]}
+        chosen={range}
+        onChoose={setRange}
+      />
       <div className="charts">
         <Loaded query={query}>
           {(totals) => MEASURES.map((measure) => <Chart key={measure.field} totals={totals} {...measure} />)}
@@ -58,7 +60,8 @@ export function Charts(filter: Omit<Filter, "status">): ReactNode {
 
 /** The last period is the present one, and periods are counted from local midnight. */
 function startOf(hours: number, count: number): string {
-  const [midnight, length] = [new Date().setHours(0, 0, 0, 0), hours * HOUR];
+  const midnight = new Date().setHours(0, 0, 0, 0);
+  const length = hours * HOUR;
   return new Date(midnight + (Math.floor((Date.now() - midnight) / length) + 1 - count) * length).toISOString();
 }
 

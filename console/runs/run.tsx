@@ -15,7 +15,7 @@ import { useTabs } from "../parts/tabs.tsx";
 import { Actions } from "./actions.tsx";
 import { OpenWaits } from "./open-waits.tsx";
 import { Timeline } from "./timeline.tsx";
-import { useStory } from "./use-story.ts";
+import { type Told, useStory } from "./use-story.ts";
 
 const Steps = lazy(() => import("./steps.tsx"));
 
@@ -63,14 +63,7 @@ function Page({ run }: { run: RunObject }): ReactNode {
       ) : (
         <>
           {tabs}
-          {tab === "Timeline" &&
-            (error ? (
-              <Failure error={error} retry={() => location.reload()} />
-            ) : rows ? (
-              <Timeline rows={rows} />
-            ) : (
-              <Loading />
-            ))}
+          {tab === "Timeline" && <Events rows={rows} error={error} />}
           <Suspense fallback={<Loading />}>{tab === "Steps" && <Steps run={run} />}</Suspense>
           {tab === "Changes" && <StagedChanges id={id} />}
           {tab === "Artifacts" && <Artifacts run={run} />}
@@ -98,6 +91,11 @@ function Outcome({ output, error, held, stalled }: RunObject): ReactNode {
       {held && <Notice tone="plain">This was a dry run, which held back {counted(held.length, "act")}.</Notice>}
     </>
   );
+}
+
+function Events({ rows, error }: Told): ReactNode {
+  if (error) return <Failure error={error} retry={() => location.reload()} />;
+  return rows ? <Timeline rows={rows} /> : <Loading />;
 }
 
 function StagedChanges({ id }: { id: string }): ReactNode {

@@ -15,7 +15,9 @@ import { type Filter, useRuns } from "./use-runs.ts";
 const STATUSES: Run["status"][] = ["running", "waiting", "succeeded", "failed", "cancelled"];
 
 export default function Runs(): ReactNode {
-  const [[query, setQuery], me, catalog] = [useSearchParams(), useMe(), useRead("GET /v1/catalog", {})];
+  const [query, setQuery] = useSearchParams();
+  const me = useMe();
+  const catalog = useRead("GET /v1/catalog", {});
   const [status, name, principal] = ["status", "name", "principal"].map((key) => query.get(key)?.trim() || undefined);
   const control = (key: string) => ({
     value: query.get(key) ?? "",
@@ -75,6 +77,7 @@ function List({ filter }: { filter: Filter }): ReactNode {
 
 const Line = memo(({ run }: { run: Run }): ReactNode => {
   const { id, name, principal, status, usage, started_at, error, waiting, stalled } = run;
+  const gist = error?.message ?? (stalled && `Stalled. ${stalled}`) ?? waiting[0]?.tool ?? shortId(id);
   return (
     <Link className="run-line" href={`/runs/${id}`}>
       <span>
@@ -83,13 +86,7 @@ const Line = memo(({ run }: { run: Run }): ReactNode => {
       <span className="clip">
         <strong>{name}</strong>{" "}
         <small>
-          <Exact
-            lines
-            text={(error?.message ?? (stalled && `Stalled. ${stalled}`) ?? waiting[0]?.tool ?? shortId(id)).slice(
-              0,
-              200,
-            )}
-          />
+          <Exact lines text={gist.slice(0, 200)} />
         </small>
       </span>
       <small className="clip">

@@ -18,12 +18,14 @@ export function useFolding(): (key: string) => Folding {
 }
 
 export function Timeline({ rows }: { rows: readonly Row[] }): ReactNode {
-  const [folding, began] = [useFolding(), rows[0]?.time ?? 0];
+  const folding = useFolding();
+  const began = rows[0]?.time ?? 0;
   return (
     <div className="card flush">
       <Windowed label="Timeline" count={rows.length} estimate={44} keyOf={(i) => rows[i]?.key ?? ""}>
         {(i) => {
-          const [row, step] = [rows[i] as Row, stepAt(rows[i])];
+          const row = rows[i] as Row;
+          const step = stepAt(rows[i]);
           return <Line row={row} began={began} step={step === stepAt(rows[i - 1]) ? "" : step} {...folding(row.key)} />;
         }}
       </Windowed>

@@ -5,7 +5,8 @@ import { api, useRead } from "../api.ts";
 
 export type Filter = Partial<Pick<Run, "status" | "name" | "principal">>;
 
-const [NEWEST, PAGE] = [50, 500];
+const NEWEST = 50;
+const PAGE = 500;
 
 /** The newest runs are kept fresh, and the rest are read once, a page at a time, as they are scrolled to. */
 export function useRuns(filter: Filter): { head: ReturnType<typeof useNewest>; runs: Run[]; more(): void } {

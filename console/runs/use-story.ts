@@ -16,7 +16,8 @@ export function useStory({ id, status, erased_at }: Run): Told {
   const [told, setTold] = useState<Told>({});
   const wasOver = useRef(hasEnded(status));
   useEffect(() => {
-    const [story, over] = [new Story(), new AbortController()];
+    const story = new Story();
+    const over = new AbortController();
     let timer: number | undefined;
     const show = (): void => {
       timer = undefined;

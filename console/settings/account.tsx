@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { api, useMe, useRead } from "../api.ts";
 import { Badge } from "../parts/badge.tsx";
+import { Segments } from "../parts/buttons.tsx";
 import { Confirmed } from "../parts/dialog.tsx";
 import { Exact } from "../parts/exact.tsx";
 import { When } from "../parts/format.tsx";
@@ -10,20 +11,15 @@ import { chooseTheme, chosenTheme, THEMES } from "../shell/theme.ts";
 import { Section } from "./section.tsx";
 
 export function Account(): ReactNode {
-  const [me, [theme, setTheme]] = [useMe(), useState(chosenTheme)];
+  const me = useMe();
+  const [theme, setTheme] = useState(chosenTheme);
   const signOut = (
     <form method="post" action="/auth/sign-out">
       <button type="submit">Sign out</button>
     </form>
   );
   const themes = (
-    <fieldset className="segments" aria-label="Theme">
-      {THEMES.map((each) => (
-        <button type="button" key={each} aria-pressed={each === theme} onClick={() => setTheme(chooseTheme(each))}>
-          {each}
-        </button>
-      ))}
-    </fieldset>
+    <Segments label="Theme" names={THEMES} chosen={theme} onChoose={(next) => setTheme(chooseTheme(next))} />
   );
   const confirmDevice = (
     <a className="button" href="/device">

@@ -1,16 +1,13 @@
 import type { ReactNode } from "react";
 
-export function Section({
-  title,
-  about,
-  action,
-  children,
-}: {
+interface SectionProps {
   title: string;
   about?: ReactNode;
   action?: ReactNode;
   children?: ReactNode;
-}): ReactNode {
+}
+
+export function Section({ title, about, action, children }: SectionProps): ReactNode {
   return (
     <section className="card stack">
       <header className="row">

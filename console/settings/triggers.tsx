@@ -24,14 +24,14 @@ export function Triggers(): ReactNode {
             file changes.
           </Empty>
         ) : (
-          triggers.map((trigger) => <One key={trigger.name} {...trigger} />)
+          triggers.map((trigger) => <TriggerSection key={trigger.name} {...trigger} />)
         )
       }
     </Loaded>
   );
 }
 
-function One({ name: id, kind, run, waiting, failed, next_at, last }: Trigger): ReactNode {
+function TriggerSection({ name: id, kind, run, waiting, failed, next_at, last }: Trigger): ReactNode {
   const [isFiring, setFiring] = useState(false);
   const [isOpen, setOpen] = useState(false);
   const [payload, setPayload] = useState<Json>();

@@ -7,7 +7,9 @@ import mark from "../mark.svg";
 import { Exact } from "../parts/exact.tsx";
 
 export function Navigation(): ReactNode {
-  const [[path], me, { data }] = [useLocation(), useMe(), useWaits()];
+  const [path] = useLocation();
+  const me = useMe();
+  const { data } = useWaits();
   const count = data?.items.filter(({ may_decide }) => may_decide).length ?? 0;
   const places = [
     { href: "/", label: "Inbox", Icon: Inbox, count },
