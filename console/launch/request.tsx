@@ -9,8 +9,8 @@ import { api } from "../api.ts";
 import { Chip } from "../parts/buttons.tsx";
 import type { Offered } from "./entry.tsx";
 
-/** No server takes more, and reading more would only hang the page. */
-const MOST_BYTES = 48 * 2 ** 20;
+/** No run takes more, and reading more would only hang the page. */
+const MOST_BYTES = 16 * 2 ** 20;
 
 type Start = Parameters<typeof api.start>[1];
 
@@ -54,9 +54,10 @@ export function Attachments({ files, onChange }: { files: readonly File[]; onCha
           }}
         />
       </label>
-      {files.map((file) => (
+      {files.map((file, i) => (
         <Chip
-          key={file.name}
+          // biome-ignore lint/suspicious/noArrayIndexKey: pasted files may share a name, and a chip has no state.
+          key={i}
           text={file.name}
           removeLabel={`Remove ${file.name}`}
           onRemove={() => onChange(files.filter((each) => each !== file))}

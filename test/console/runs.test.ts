@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { MAX_ATTACHED_BYTES } from "../../src/runtime/attachments.ts";
 import { served } from "../server/support.ts";
 import { never, serve } from "../support/http.ts";
 import { call } from "../support/model-server.ts";
@@ -95,6 +96,31 @@ test("a chat shows a reply as it is written, takes attachments, and can be stopp
   await page.link("Artifacts").click();
   const [download] = await Promise.all([page.waitForEvent("download"), page.link(/^art_/).click()]);
   expect(readFileSync(await download.path(), "utf8")).toBe("Hello, é.");
+});
+
+/** A chat into which files of these names and sizes have been pasted. */
+async function chatWithPasted(files) {
+  const scene = await served();
+  const page = await open(scene, await scene.as("ada", "user"), "/launch/helper");
+  await page.getByLabel("Message").evaluate((box, files) => {
+    const clipboardData = new DataTransfer();
+    for (const [name, size] of files) clipboardData.items.add(new File(["a".repeat(size)], name));
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  }, files);
+  await page.button("Remove notes.txt").waitFor();
+  return page;
+}
+
+test("of two pasted files with one name, either can be removed", async () => {
+  const page = await chatWithPasted(["image.png", "notes.txt", "image.png"].map((name) => [name, 1]));
+  await page.button("Remove image.png").first().click();
+  expect(await page.locator(".chip").allInnerTexts()).toEqual(["notes.txt", "image.png"]);
+});
+
+test("attachments that are too large are refused with the limit that a run has", async () => {
+  const page = await chatWithPasted([["notes.txt", MAX_ATTACHED_BYTES + 1]]);
+  await page.button("Send").click();
+  expect(await page.getByRole("alert").innerText()).toContain(`${MAX_ATTACHED_BYTES / 2 ** 20} MiB`);
 });
 
 test("a workflow is started from its form, drawn with each step's state, retried from a step and cancelled", async () => {
