@@ -48,6 +48,8 @@ export interface Frozen {
   workflows: Record<string, WorkflowConfig>;
   /** The digest of each pack, by name. */
   packs?: Record<string, string>;
+  /** Those that the operator had vouched for. */
+  vouchedPacks?: string[];
   /** By the name that an agent gives: the model and its fallbacks. */
   models: Record<string, ModelConfig[]>;
   /** What the request named in place of every agent's own. */

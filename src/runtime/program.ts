@@ -19,7 +19,7 @@ import type { Program } from "./driver.ts";
 import { localUser } from "./environment.ts";
 import { type Frozen, frozenOf, type Origin } from "./frozen.ts";
 import type { Home } from "./home.ts";
-import { asAtStart } from "./packs/at-start.ts";
+import { asAtStart, frozenPacks, requireStillVouched } from "./packs/at-start.ts";
 import type { Project } from "./project.ts";
 import { checkRequest, type RunOptions } from "./request.ts";
 import { isAmong, isWorkflow, reachable, toolPatterns } from "./roster.ts";
@@ -84,9 +84,8 @@ export async function freeze(project: Project, origin: Origin, name: string, opt
     retentionMs: config.retention,
     onAsk: options.onAsk ?? "wait",
     isDryRun: options.dryRun ?? false,
+    ...frozenPacks(project.loaded),
   };
-  const { packs } = project.loaded;
-  if (packs.size > 0) frozen.packs = Object.fromEntries([...packs].map(([pack, { digest }]) => [pack, digest]));
   await requireSecrets(project, frozen);
   const ofServers = project.toolbox.serversFor(allPatterns(frozen)).flatMap((server) => server.credentials ?? []);
   const credentials = new Set([...ofServers, ...(referencesTo([config.net.proxy_auth]) ?? [])]);
@@ -100,6 +99,7 @@ export async function programFor(home: Home, project: Project, started: RunStart
   const frozen = frozenOf(started);
   const patterns = allPatterns(frozen);
   requireLocked(project, patterns);
+  requireStillVouched(frozen, project.loaded);
   await requireSecrets(project, frozen);
   const [code, models, grants] = await Promise.all([
     codeOf(started),

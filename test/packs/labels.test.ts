@@ -98,6 +98,21 @@ test("a vouch for another digest counts for nothing", async () => {
   expect((await (await open()).run("kit.flow")).status).toBe("waiting");
 });
 
+test("a run that relies on a vouch stops while that is withdrawn, and another goes on", async () => {
+  const asking = { steps: [{ ask: "Now?" }, SEND] };
+  const files = kit({ workflows: { flow: asking } });
+  const { open, install, tools } = await withPack(files, { isVouched: true, workflows: { own: asking } });
+  const before = await open();
+  const [relying, other] = [await before.run("kit.flow"), await before.run("own")];
+  await install(files, false);
+  const after = await open();
+  await expect(after.answer(relying.waiting[0].id, "Yes.")).rejects.toThrow('while you vouched for the pack "kit"');
+  expect(tools.send.calls).toEqual([]);
+  expect((await after.answer(other.waiting[0].id, "Yes.")).status).toBe("succeeded");
+  await install(files, true);
+  expect((await (await open()).resume(relying.id)).status).toBe("succeeded");
+});
+
 describe("after an update", () => {
   test("a waiting run goes on with the steps that it began with", async () => {
     const version = (value) => kit({ workflows: { flow: { steps: [{ ask: "Now?" }, { value }] } } });

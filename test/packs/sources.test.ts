@@ -55,6 +55,10 @@ describe("an archive", () => {
     await expect(unpack(make(), "it")).rejects.toThrow(message);
   });
 
+  test("of one file is not taken for a folder that leads out", async () => {
+    expect([...(await unpack(tarOf(["notes.md", "x"]), "it")).keys()]).toEqual(["notes.md"]);
+  });
+
   test("gives the same pack as the folder that it was made of", async () => {
     const folder = tempDir({ "pack.yaml": MANIFEST, [`${"é".repeat(60)}/a.md`]: "a", ".git/HEAD": "" });
     const { add, digest } = operator({ "kit.tgz": execFileSync("tar", ["cz", "-C", folder, "."]) });
@@ -121,6 +125,7 @@ describe("git", () => {
     const { folder, first, linked } = repository();
     const { add, vendored, read } = operator();
     await expect(add(`git+file://${folder}#main`)).rejects.toThrow("full commit id");
+    await expect(add(`git+file://kit#${first}`)).rejects.toThrow("whole path");
     await expect(add(`git+ext::sh#${first}`)).rejects.toThrow("https, http or file");
     await expect(add(`git+file://${folder}#${linked}`)).rejects.toThrow("a link");
     await expect(add(`git+file://${folder}#${"1".repeat(40)}`)).rejects.toThrow("git cannot get");

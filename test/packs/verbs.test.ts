@@ -92,6 +92,17 @@ test("an update shows its diff and what more it asks for, drops the vouch, and k
   expect(read("cordon.lock")).not.toContain("kit");
 });
 
+test("an update asks for another pack's workflow, though a pattern in its grant has that name", async () => {
+  const { add, update, write, read, entry } = operator(version("one", LIST));
+  await add("kit", { as: "other" });
+  write(version("one"));
+  await add("kit");
+  write({ "cordon.yaml": read("cordon.yaml").replace("grant: []", 'grant: ["*"]') });
+  write(version("two", { workflow: "other.flow" }));
+  expect(await update("kit")).toContain("+ other.flow");
+  expect(entry().grant).toEqual(["*", "other.flow"]);
+});
+
 test("an update's diff is never taken from a copy that was changed", async () => {
   const { add, update, write, read } = operator(version("one"));
   await add("kit");

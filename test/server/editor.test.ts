@@ -118,3 +118,31 @@ test("a file that was found stays trusted after a save", async () => {
   await ada.call("PUT /v1/workflows/:id", { id: "w", text: NEW, digest });
   expect(await cordon("run", "w")).toMatchObject({ code: 0, stdout: "Two spaces.  \n" });
 });
+
+test("a pack's workflow can be read and checked, and not changed", async () => {
+  const scene = await served();
+  const inline = "steps:\n  - value: 1 # Theirs.\n";
+  scene.write({
+    "kit/pack.yaml": `name: kit\nversion: 1.0.0\nworkflows:\n  filed: ./f.yaml\n  inline:\n${inline.replace(/^(?=.)/gm, "    ")}`,
+    "kit/f.yaml": "steps: { workflow: inline }\n",
+  });
+  expect(await scene.cordon("pack", "add", "kit", "--yes")).toMatchObject({ code: 0 });
+  const ada = await scene.as("ada", "operator");
+  await ada.call("POST /v1/reload", {});
+  const read = (id) => ada.call("GET /v1/workflows/:id", { id });
+  expect([await read("kit.inline"), await read("kit.filed")]).toEqual([
+    { file: "cordon.packs/kit/pack.yaml", text: inline, pack: "kit" },
+    { file: "cordon.packs/kit/f.yaml", text: "steps: { workflow: inline }\n", pack: "kit" },
+  ]);
+  await expect(read("kit.none")).rejects.toMatchObject({ code: "not_found" });
+
+  for (const [text, ok] of [
+    [inline, true],
+    [`${inline}  - value: 2\n`, false],
+  ]) {
+    const { report, digest } = await ada.call("POST /v1/workflows/:id/draft", { id: "kit.inline", text });
+    expect(report.ok).toBe(ok);
+    const { status, json } = await ada.send("PUT /v1/workflows/kit.inline", { text, digest });
+    expect([status, json.detail]).toEqual([409, expect.stringContaining("cordon pack update kit")]);
+  }
+});

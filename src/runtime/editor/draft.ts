@@ -1,6 +1,9 @@
 /** A workflow as someone would have it. Trying a draft changes nothing, and it can reach no other part of the file. */
+import { join, posix } from "node:path";
 import { structuredPatch } from "diff";
 import { displayPath, type LoadedConfig, loadConfig, resolvePath } from "../../config/load.ts";
+import { PACKS_FOLDER, packOf } from "../../config/packs/entry.ts";
+import { MANIFEST } from "../../config/packs/files.ts";
 import { type Passage, passageOf, wholeFile } from "../../config/passage.ts";
 import { MIB } from "../../config/text-file.ts";
 import { name as validName } from "../../config/values.ts";
@@ -12,12 +15,17 @@ import type { Report } from "../../workflow/check/report.ts";
 import { checkProject, reportOfRefusal } from "../check.ts";
 import { Project } from "../project.ts";
 
-export interface Source {
+interface SourceFile {
   /** Absolute. */
   path: string;
   /** All that the file held when it was loaded. */
   file: string;
+}
+
+export interface Source extends SourceFile {
   passage: Passage;
+  /** The pack that it is from, if any. */
+  pack?: string;
 }
 
 export interface Draft {
@@ -30,26 +38,54 @@ export interface Draft {
   digest: string;
 }
 
-export function sourceOf({ path, files, directory, config }: LoadedConfig, name: string): Source {
-  if (!path)
+export function sourceOf({ path, files, directory, config, packs }: LoadedConfig, name: string): Source {
+  if (!path) {
     throw new CordonError("conflict", "The server has no cordon.yaml. Write one with `cordon init`, and restart.");
+  }
+  if (Object.hasOwn(config.agents, name)) throw new CordonError("usage", `"${name}" is the name of an agent.`);
+  const packName = packOf(name) ?? "";
+  const pack = packs.get(packName);
+  if (pack) {
+    if (!Object.hasOwn(config.workflows, name)) {
+      throw new CordonError("not_found", `The pack "${packName}" has no workflow ${quoted(name)}.`);
+    }
+    const open = (given: string): SourceFile => ({
+      path: join(directory, PACKS_FOLDER, packName, given),
+      file: withPlainEnds(String(pack.files.get(posix.normalize(given)))),
+    });
+    return { ...locate(name.slice(packName.length + 1), open(MANIFEST), open), pack: packName };
+  }
   const invalid = validName.safeParse(name).error?.issues[0]?.message;
   if (invalid) throw new CordonError("usage", `${quoted(name)} ${invalid}`);
-  if (Object.hasOwn(config.agents, name)) throw new CordonError("usage", `"${name}" is the name of an agent.`);
-  const main = files.get(path) as string;
-  const { workflows } = yamlDocument(path, main).value as JsonObject;
+  const open = (given: string): SourceFile => {
+    const own = resolvePath(directory, given);
+    return { path: own, file: files.get(own) as string };
+  };
+  return locate(name, open(path), open);
+}
+
+/** A workflow is written in the main file, or in one that the main file names. */
+function locate(name: string, main: SourceFile, open: (given: string) => SourceFile): Source {
+  const { workflows } = yamlDocument(main.path, main.file).value as JsonObject;
   const named = isObject(workflows) && Object.hasOwn(workflows, name) ? workflows[name] : undefined;
-  if (typeof named !== "string") {
-    const passage = passageOf(main, name);
-    if (named !== undefined && passage.text === "")
-      throw new CordonError(
-        "conflict",
-        `"${name}" is merged into the workflows from an anchor. Edit the file by hand.`,
-      );
-    return { path, file: main, passage };
+  if (typeof named === "string") {
+    const own = open(named);
+    return { ...own, passage: wholeFile(own.file) };
   }
-  const own = resolvePath(directory, named);
-  return { path: own, file: files.get(own) as string, passage: wholeFile(files.get(own) as string) };
+  const passage = passageOf(main.file, name);
+  if (named !== undefined && passage.text === "") {
+    throw new CordonError("conflict", `"${name}" is merged into the workflows from an anchor. See ${main.path}.`);
+  }
+  return { ...main, passage };
+}
+
+function withPlainEnds(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+
+/** A pack's files must stay as they were locked. */
+export function whyReadOnly({ pack }: Source): string | undefined {
+  return pack && `This workflow is part of the pack "${pack}". Change its source, then \`cordon pack update ${pack}\`.`;
 }
 
 export function digestOfEdit({ path, file }: Source, next: string): string {
@@ -58,13 +94,14 @@ export function digestOfEdit({ path, file }: Source, next: string): string {
 
 /** The whole file, with the draft in its place. */
 export function fileWith({ passage }: Source, text: string): string {
-  return passage.replaced(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
+  return passage.replaced(withPlainEnds(text));
 }
 
 export async function tryDraft(project: Project, name: string, text: string): Promise<Draft> {
   const source = sourceOf(project.loaded, name);
   const next = fileWith(source, text);
-  const report = await checkDraft(project, name, source, next).catch(reportOfRefusal);
+  const checking = source.pack ? checkUnchanged(project, name, source, next) : checkDraft(project, name, source, next);
+  const report = await checking.catch(reportOfRefusal);
   const prefix = `${displayPath(source.path, project.options.cwd)}:`;
   const places = report.problems.map(({ where = "" }) => {
     const [line = 0, column = 0] = where.slice(prefix.length).split(":").map(Number);
@@ -77,6 +114,11 @@ export async function tryDraft(project: Project, name: string, text: string): Pr
     ...it.lines,
   ]);
   return { report, places, diff, digest: digestOfEdit(source, next) };
+}
+
+async function checkUnchanged(project: Project, name: string, source: Source, next: string): Promise<Report> {
+  if (next === fileWith(source, source.passage.text)) return checkProject(project, name);
+  throw new CordonError("config", whyReadOnly(source) as string);
 }
 
 async function checkDraft({ loaded, options }: Project, name: string, source: Source, next: string): Promise<Report> {

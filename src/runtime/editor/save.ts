@@ -6,19 +6,21 @@ import { withEndsOf } from "../line-ends.ts";
 import type { Project } from "../project.ts";
 import { replaceFile } from "../replace-file.ts";
 import { retrust } from "../trust.ts";
-import { fileWith, sourceOf, tryDraft } from "./draft.ts";
+import { fileWith, sourceOf, tryDraft, whyReadOnly } from "./draft.ts";
 
 /** Saves the very change that `digest` stands for, and puts it in force. If that fails, the file is put back. */
 export function saveWorkflow(daemon: Daemon, name: string, text: string, digest: string, by: string): Promise<void> {
   return daemon.reload(by, async () => {
     const { project, home } = daemon;
+    const source = sourceOf(project.loaded, name);
+    const readOnly = whyReadOnly(source);
+    if (readOnly) throw new CordonError("conflict", readOnly);
     const draft = await tryDraft(project, name, text);
     if (draft.digest !== digest)
       throw new CordonError("conflict", "That is not the change that was shown. Review it again.");
     const error = draft.report.problems.find(({ severity }) => severity === "error");
     if (error) throw new CordonError("usage", `The workflow has an error: ${error.message}`);
 
-    const source = sourceOf(project.loaded, name);
     requireUnchanged(project);
     await home.store.record({ type: "workflow.saved", name, path: source.path, digest, by });
     const [old, next] = [readFileSync(source.path, "utf8"), fileWith(source, text)];

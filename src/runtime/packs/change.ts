@@ -1,14 +1,16 @@
 /** Adding, updating or removing a pack: planned in memory, tried, shown, and only then written. */
+
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { objectDocument, parseWith } from "../../config/document.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { showLock } from "../../config/lock.ts";
 import { askedBy } from "../../config/packs/adopt.ts";
-import { PACKS_FOLDER, type PackEntry, packEntry } from "../../config/packs/entry.ts";
+import { PACKS_FOLDER, type PackEntry, packEntry, packOf } from "../../config/packs/entry.ts";
 import { digestOfPack, type PackFiles, readPackFolder, SIGNATURE } from "../../config/packs/files.ts";
 import { isGranted } from "../../config/packs/join.ts";
 import { type Pack, parsePack } from "../../config/packs/manifest.ts";
+import type { Config } from "../../config/schema.ts";
 import { MIB, readTextFile } from "../../config/text-file.ts";
 import { name as validName } from "../../config/values.ts";
 import { attempt, CordonError, messageOf } from "../../core/errors.ts";
@@ -82,11 +84,17 @@ async function planArrival(project: Project, request: PackRequest, as?: string, 
     : pack.files.has(SIGNATURE) && `has a ${SIGNATURE} that is not a signature`;
   if (fault) throw new CordonError("config", `${visible(source)} ${fault}. It is refused.`);
 
-  const more = askedBy(pack).filter((used) => !isGranted(used, old?.grant ?? [], project.config));
-  const grant = [...(old?.grant ?? []), ...more];
+  const granted = old?.grant ?? [];
+  const more = askedBy(pack).filter((used) => !isCovered(used, granted, project.config));
+  const grant = [...granted, ...more];
   const keys = { source, registry, publisher, vouch: vouch || old?.vouch === pack.digest ? pack.digest : undefined };
   const texts = textsFor(project.loaded, name, pack, { ...keys, ...((!old || more.length > 0) && { grant }) });
   return { name, pack, more, texts, entry: { models: {}, ...old, ...keys, grant } };
+}
+
+/** The packs are not loaded here, so any `PACK.NAME` is taken for an agent or a workflow, which no pattern grants. */
+function isCovered(used: string, grant: readonly string[], config: Config): boolean {
+  return Object.hasOwn(config.packs, packOf(used) ?? "") ? grant.includes(used) : isGranted(used, grant, config);
 }
 
 function textsFor(loaded: LoadedConfig, name: string, pack?: Pack, keys?: Partial<PackEntry>): Change["texts"] {
@@ -145,7 +153,10 @@ export async function makeChange(home: Home, { loaded }: Project, { name, pack, 
     }
     vendor(directory, name, pack?.files);
   } catch (error) {
-    for (const [path, old] of before) old ? replaceFile(path, old) : rmSync(path);
+    for (const [path, old] of before) {
+      if (old) replaceFile(path, old);
+      else rmSync(path);
+    }
     throw new CordonError("config", `The change could not be written, and was taken back. ${messageOf(error)}`);
   }
   // Trust extends to what was just written, and to nothing else that may have changed meanwhile.

@@ -36,7 +36,8 @@ export function vendor(directory: string, name: string, files: PackFiles | undef
   if (attempt(() => lstatSync(shelf).isDirectory()) === false) {
     throw new CordonError("config", `${shelf} is a link or a file. Move it away, since Cordon keeps packs there.`);
   }
-  const [folder, draft] = [join(shelf, name), join(shelf, `.${newId("new")}`)];
+  const folder = join(shelf, name);
+  const draft = join(shelf, `.${newId("new")}`);
   try {
     for (const [path, bytes] of files ?? []) {
       mkdirSync(dirname(join(draft, path)), { recursive: true });

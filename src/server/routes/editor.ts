@@ -23,10 +23,14 @@ export const EDITOR = {
     id: "getWorkflow",
     summary: "Get a workflow as it is written, with its comments. One that does not exist yet is empty",
     roles: OPERATOR,
-    output: z.object({ file: z.string(), text }),
+    output: z.object({
+      file: z.string(),
+      text,
+      pack: z.string().optional().describe("The pack that it is from. It cannot be saved then."),
+    }),
     async handle({ id }, { daemon: { project } }) {
-      const { path, passage } = (await drafts()).sourceOf(project.loaded, id);
-      return { file: displayPath(path, project.options.cwd), text: passage.text };
+      const { path, passage, pack } = (await drafts()).sourceOf(project.loaded, id);
+      return { file: displayPath(path, project.options.cwd), text: passage.text, pack };
     },
   }),
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { PackFiles } from "../../../config/packs/files.ts";
-import { CordonError } from "../../../core/errors.ts";
+import { attempt, CordonError } from "../../../core/errors.ts";
 import { shorten, visible } from "../../../core/printable.ts";
 import { endpointOf } from "../../../net/hosts.ts";
 import { type Bind, type Job, OWN_DIRECTORY } from "../../../sandbox/backend.ts";
@@ -40,7 +40,7 @@ export async function gitPack(spec: string, project: Project): Promise<PackFiles
     );
   }
   const url = new URL(address);
-  const mounts = url.protocol === "file:" ? [mountOf(fileURLToPath(url), project)] : [];
+  const mounts = url.protocol === "file:" ? [mountOf(url, project)] : [];
   const [sandbox, account] = [await project.sandbox(), accountOf("git", mounts)];
   const job: Job = {
     argv: ["sh", "-c", SCRIPT, "sh", mounts[0]?.target ?? url.href, commit, commit.length > 40 ? "sha256" : "sha1"],
@@ -69,7 +69,9 @@ export async function gitPack(spec: string, project: Project): Promise<PackFiles
   }
 }
 
-function mountOf(path: string, project: Project): Bind {
+function mountOf(url: URL, project: Project): Bind {
+  const path = attempt(() => fileURLToPath(url));
+  if (!path) throw new CordonError("usage", "Give the repository's whole path, as in git+file:///PATH#ID.");
   if (!existsSync(path)) throw new CordonError("usage", `There is no repository at ${path}.`);
   // The working tree may hold secrets, and git has no need of it.
   const source = realpathSync(existsSync(join(path, ".git", "HEAD")) ? join(path, ".git") : path);

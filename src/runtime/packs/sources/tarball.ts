@@ -1,7 +1,7 @@
 /** An archive is read in memory, and nothing of it is written until all of it has been admitted. */
 import { gunzipSync } from "node:zlib";
 import { Parser, type ReadEntry } from "tar";
-import { Gatherer, isLeftOut, MANIFEST, MAX_PACK_BYTES, type PackFiles } from "../../../config/packs/files.ts";
+import { Gatherer, isLeftOut, MAX_PACK_BYTES, type PackFiles } from "../../../config/packs/files.ts";
 import { MIB } from "../../../config/text-file.ts";
 import { codeOf, messageOf } from "../../../core/errors.ts";
 
@@ -49,7 +49,8 @@ function leadsOut(names: readonly string[]): boolean {
 /** As npm and most forges make them. */
 function isInOneFolder(members: readonly Member[]): boolean {
   const tops = new Set(members.flatMap(({ names }) => names.slice(0, 1)));
-  return tops.size === 1 && !tops.has(MANIFEST) && !leadsOut([...tops]);
+  const hasTopFile = members.some(({ names, kind }) => names.length === 1 && kind !== "folder");
+  return tops.size === 1 && !hasTopFile && !leadsOut([...tops]);
 }
 
 async function membersOf(archive: Buffer): Promise<Member[]> {
