@@ -3,6 +3,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
+import { Cordon } from "../src/index.ts";
 import { project } from "./support/cli.ts";
 import { tempDir } from "./support/files.ts";
 import { agentWith, eventsOf, openCordon } from "./support/library.ts";
@@ -168,4 +169,18 @@ test.each([
 
 test("a misspelt key in a tool is an error, not a quiet default", async () => {
   await expect(openCordon({ tools: { t: spy({ efect: "read" }) } })).rejects.toThrow('Did you mean "effect"?');
+});
+
+test("a misspelt option is refused where its default would do more than was asked", async () => {
+  const { cordon, run } = await agentWith({ replies: ["Done."] });
+  const { id } = await run();
+  await expect(cordon.gc({ run: id, dryrun: true })).rejects.toThrow('Did you mean "dryRun"?');
+  await expect(cordon.approve(id, { path: ["a"] })).rejects.toThrow('Did you mean "paths"?');
+  await expect(cordon.undo(id, { path: ["a"] })).rejects.toThrow('Did you mean "paths"?');
+  await expect(openCordon({ confg: "cordon.yaml" })).rejects.toThrow('Did you mean "config"?');
+  expect((await cordon.get(id)).output).toBe("Done.");
+});
+
+test("the constructor points to Cordon.open", () => {
+  expect(() => new Cordon({ config: "cordon.yaml" })).toThrow("await Cordon.open(options)");
 });

@@ -1,17 +1,19 @@
 /** From a route's method and path, and its input, to a request; and from the reply to its output or an error. */
 import { attempt, CordonError, type ErrorCode } from "../core/errors.ts";
-import type { Fetch } from "../net/net.ts";
 
 export interface Connection {
+  /** The server's origin, such as `https://cordon.example.com`. */
   url: string;
   /** A bearer token. Left out, the request goes with whatever `fetch` adds, such as a cookie or a certificate. */
   token?: string;
   /** The global one by default. */
-  fetch?: Fetch;
+  fetch?(input: string | URL | Request, init?: RequestInit): Promise<Response>;
 }
 
 export interface CallOptions {
+  /** Aborting it gives the request up. That cancels no run. */
   signal?: AbortSignal;
+  /** More to send, such as `Idempotency-Key`. */
   headers?: Record<string, string>;
 }
 
@@ -37,7 +39,9 @@ export async function send(
   };
   const { fetch = globalThis.fetch } = connection;
   const body = hasBody ? JSON.stringify(rest) : undefined;
-  const response = await fetch(url, { method, headers, body, signal: options.signal, redirect: "error" });
+  const response = await fetch(url, { method, headers, body, signal: options.signal, redirect: "error" }).catch(
+    (error: unknown) => Promise.reject(error instanceof TypeError ? unreachable(url, error) : error),
+  );
   if (!response.ok) throw await errorOf(response);
   return response.headers.get("content-type")?.startsWith("application/json") ? response.json() : response;
 }
@@ -46,6 +50,13 @@ export async function send(
 function segment(value: string): string {
   if (/^\.{0,2}$/.test(value)) throw new CordonError("usage", `"${value}" is not an id.`);
   return encodeURIComponent(value);
+}
+
+/** The standard `fetch` reports every failure of the network as a TypeError. */
+function unreachable({ origin }: URL, cause: TypeError): CordonError {
+  return new CordonError("network", `No reply came from ${origin}. Check the URL, and that the server is up.`, {
+    cause,
+  });
 }
 
 async function errorOf(response: Response): Promise<CordonError> {

@@ -9,9 +9,9 @@ import type { RunEvent, RunStarted } from "../core/events.ts";
 import { toJson } from "../core/json.ts";
 import type { Decision, Run } from "../core/run.ts";
 import { Slots } from "../core/slots.ts";
-import type { RunFilter } from "../store/runs.ts";
 import type { CustomTool } from "../tools/custom.ts";
 import type { Report } from "../workflow/check/report.ts";
+import { requireSmall } from "./answers.ts";
 import { changesOf, tidyPaths, undoRun } from "./changes.ts";
 import { settingOf } from "./cluster/setting.ts";
 import { decide } from "./decisions.ts";
@@ -20,6 +20,16 @@ import { anothersRun, type Frozen, type Origin } from "./frozen.ts";
 import { type GcOptions, type GcReport, gc } from "./gc.ts";
 import { Home } from "./home.ts";
 import { Launcher } from "./launcher.ts";
+import type {
+  ApproveOptions,
+  DecisionOptions,
+  DenyOptions,
+  EventsOptions,
+  FollowOptions,
+  ListOptions,
+  ResolveOptions,
+} from "./options.ts";
+import { requireKnownOptions } from "./options.ts";
 import { Project } from "./project.ts";
 import type { CompensationPlan } from "./recovery/compensate.ts";
 import type { Replay } from "./recovery/replay.ts";
@@ -40,17 +50,14 @@ export interface OpenOptions {
   onEvent?(event: RunEvent): void;
 }
 
-export interface DecisionOptions {
-  /** Who decides, for the record. The user who runs this process by default. */
-  principal?: string;
-}
+export type { FollowOptions };
 
-export interface FollowOptions<Plan> extends Pick<RunOptions, "signal"> {
-  /** Is shown the plan before anything starts. If it gives false, nothing does, and the result is the run as it was. */
-  review?(plan: Plan): unknown;
-}
-
-/** Runs agents and workflows. A method that carries a run on resolves when that run ends or waits. */
+/**
+ * Runs agents and workflows. Make one with `Cordon.open`.
+ *
+ * A method that carries a run on resolves when that run ends or waits. A run that fails is a result, with its `error`.
+ * A request that cannot be carried out rejects with a `CordonError`.
+ */
 export class Cordon {
   readonly #home: Home;
   readonly #project: Project;
@@ -60,6 +67,7 @@ export class Cordon {
 
   /** @internal */
   constructor(home: Home, project: Project, origin: Origin) {
+    if (!(home instanceof Home)) throw new CordonError("usage", "Make a Cordon with `await Cordon.open(options)`.");
     this.#home = home;
     this.#project = project;
     this.#origin = origin;
@@ -67,7 +75,10 @@ export class Cordon {
     this.#worker = new Worker(home, this.#launcher, new Slots(project.config.server.running || USUALLY_RUNNING));
   }
 
-  static async open({ config = DEFAULT_CONFIG, tools, home: directory, onEvent }: OpenOptions = {}): Promise<Cordon> {
+  /** Loads and checks the configuration, and opens the home, which is made if it is new. Call `close` when done. */
+  static async open(options: OpenOptions = {}): Promise<Cordon> {
+    requireKnownOptions("Cordon.open", options, ["config", "tools", "home", "onEvent"]);
+    const { config = DEFAULT_CONFIG, tools, home: directory, onEvent } = options;
     const [cwd, env] = [process.cwd(), process.env];
     const loaded = await loadConfig(config, { cwd, env });
     const home = await Home.open(env, { directory: directory && resolve(directory), setting: settingOf(loaded) });
@@ -81,11 +92,12 @@ export class Cordon {
     }
   }
 
+  /** Runs an agent or a workflow, until it ends or waits. Set `untrusted` if the prompt holds a stranger's text. */
   async run(name: string, options: RunOptions = {}): Promise<Run> {
     return (await this.#launcher.begin(name, options)).settled;
   }
 
-  /** Resolves as soon as the run is on disk, and goes on driving it. */
+  /** Like `run`, but resolves as soon as the run is on disk. It goes on in the background; see `events` and `get`. */
   async start(name: string, options: RunOptions = {}): Promise<Run> {
     const { id, settled } = await this.#launcher.begin(name, options);
     // It can only be the store that failed. The run is then left to be resumed.
@@ -104,54 +116,59 @@ export class Cordon {
     return (await import("./check.ts")).checkProject(this.#project, name, options.untrusted);
   }
 
+  /** Any run of the home, as it stands now. Rejects with the code `not_found` if there is none with this id. */
   get(id: string): Promise<Run> {
     return this.#home.store.runs.get(id);
   }
 
-  /** Newest first. */
-  list(filter: RunFilter = {}): Promise<Run[]> {
-    return this.#home.store.runs.list(filter);
+  /** The home's runs, newest first. */
+  async list(options: ListOptions = {}): Promise<Run[]> {
+    requireKnownOptions("list", options, ["status", "name", "principal", "conversation", "limit", "before"]);
+    return this.#home.store.runs.list(options);
   }
 
-  /** A run's events from the first, or from `after` a `seq`, then live, until it ends or waits. */
-  events(id: string, { after = 0 }: { after?: number } = {}): AsyncIterableIterator<RunEvent> {
-    return this.#home.events(id, { after });
+  /** A run's events, past and then live, for as long as a process is driving it: until it ends or waits. */
+  events(id: string, { after, signal }: EventsOptions = {}): AsyncIterableIterator<RunEvent> {
+    return this.#home.events(id, { after, signal });
   }
 
-  /**
-   * With `remember`, later calls in this run to the same tool with the same destinations go ahead too.
-   * With `paths`, only those of a run's changes are applied.
-   */
-  approve(id: string, options: DecisionOptions & { remember?: boolean; paths?: readonly string[] } = {}): Promise<Run> {
+  /** Lets a call go ahead, and carries its run on. `id` is that of an approval in the run's `waiting`. */
+  async approve(id: string, options: ApproveOptions & DecisionOptions = {}): Promise<Run> {
+    requireKnownOptions("approve", options, ["remember", "paths", "principal"]);
     const { remember = false, paths } = options;
     return this.#decide(id, { kind: "approved", remember, paths: tidyPaths(paths) }, options);
   }
 
-  /** The agent reads the note. */
-  deny(id: string, options: DecisionOptions & { note?: string } = {}): Promise<Run> {
+  /** Refuses a call, and carries its run on. `id` is that of an approval in the run's `waiting`. */
+  deny(id: string, options: DenyOptions & DecisionOptions = {}): Promise<Run> {
     return this.#decide(id, { kind: "denied", note: options.note }, options);
   }
 
-  /** A question with a schema takes a value that matches it, or that value as a person would type it. */
+  /**
+   * Answers a question in a run's `waiting`, and carries the run on. One with a `schema` takes a value that matches it,
+   * or that value as a person would type it. An answer that does not fit is rejected, and the question stays open.
+   */
   answer(id: string, answer: unknown, options: DecisionOptions = {}): Promise<Run> {
     return this.#decide(id, { kind: "answered", value: toJson(answer) }, options);
   }
 
-  /** A signal that comes before a step waits for it is kept until one does. */
+  /** Sends a workflow's run a signal, and carries it on. One that comes early is kept until a step waits for it. */
   async signal(id: string, name: string, payload: unknown = null, { principal }: DecisionOptions = {}): Promise<Run> {
     await this.#project.learnSecrets();
     await sendSignal(this.#home, id, { name, payload, by: principal });
     return this.#launcher.carryOn(id);
   }
 
-  /** Settles an uncertain act. One that was not applied is sent again; one that was gives `result` to the agent. */
-  async resolve(id: string, options: DecisionOptions & { applied: boolean; result?: unknown }): Promise<Run> {
+  /** Says whether an `uncertain` act in a run's `waiting` took effect, and carries the run on. */
+  async resolve(id: string, options: ResolveOptions & DecisionOptions): Promise<Run> {
     const { applied, result } = options;
     if (typeof applied !== "boolean")
       throw new CordonError("usage", "Say whether the act was `applied`: true or false.");
+    requireSmall("A result", result);
     return this.#decide(id, applied ? { kind: "applied", result: toJson(result) } : { kind: "not-applied" }, options);
   }
 
+  /** Carries on a run that was cut off or stopped. Calls that have a recorded result are not made again. */
   resume(id: string): Promise<Run> {
     return this.#launcher.carryOn(id, { force: true });
   }
@@ -183,25 +200,29 @@ export class Cordon {
   }
 
   /** Puts back what a run applied, or only `paths` of it. Resolves to the paths put back. */
-  async undo(id: string, { paths }: { paths?: readonly string[] } = {}): Promise<string[]> {
-    return notable(await undoRun(this.#home, id, tidyPaths(paths))).map(({ path }) => path);
+  async undo(id: string, options: { paths?: readonly string[] } & DecisionOptions = {}): Promise<string[]> {
+    requireKnownOptions("undo", options, ["paths", "principal"]);
+    const undone = await undoRun(this.#home, id, tidyPaths(options.paths), options.principal);
+    return notable(undone).map(({ path }) => path);
   }
 
-  /** The files that a run's tools returned, and its large results. */
+  /** Lists the files that came with a run's prompt or from its tools, and its large results. */
   artifacts(id: string): Promise<Artifact[]> {
     return this.#home.store.runs.artifacts(id);
   }
 
-  /** The content of one of them. */
+  /** The content of one of a run's `artifacts`, by its id or the start of that. */
   artifact(id: string, artifact: string): Promise<Buffer> {
     return this.#home.store.runs.artifact(id, artifact);
   }
 
   /** Erases the runs that are past their retention, or the one that is named. */
-  gc(options: GcOptions = {}): Promise<GcReport> {
+  async gc(options: GcOptions = {}): Promise<GcReport> {
+    requireKnownOptions("gc", options, ["run", "olderThan", "dryRun", "principal"]);
     return gc(this.#home, options, async () => ({ config: this.#origin.config, ms: this.#project.config.retention }));
   }
 
+  /** Ends a run, and aborts its calls. An act that was cut off stays in `waiting`, as `uncertain`. */
   cancel(id: string, { principal }: DecisionOptions = {}): Promise<Run> {
     return this.#home.cancel(id, principal);
   }
@@ -211,7 +232,7 @@ export class Cordon {
     return this.#worker.work(options);
   }
 
-  /** Runs in progress are put down where they are, and can be resumed. */
+  /** Stops MCP servers and closes the store. Runs in progress are put down where they are, and can be resumed. */
   async close(): Promise<void> {
     this.#worker.stop();
     await this.#home.close();

@@ -22,7 +22,9 @@ import { frozenOf } from "./frozen.ts";
 import { converses, isWorkflow } from "./roster.ts";
 
 export interface RunOptions {
+  /** What to do, in the principal's own words unless `untrusted` says otherwise. */
   prompt?: string;
+  /** Values for the `inputs` that the agent or workflow declares. */
   inputs?: Readonly<Record<string, unknown>>;
   /** Files that come with the prompt. They are untrusted and sensitive. */
   attachments?: readonly AttachedFile[];

@@ -8,6 +8,7 @@ import type { Launcher } from "./launcher.ts";
 import { warn } from "./warn.ts";
 
 export interface WorkOptions {
+  /** Once it aborts, no further run is taken up. */
   signal?: AbortSignal;
   /** Deals with what is due now, and resolves when that is done. */
   once?: boolean;

@@ -52,7 +52,7 @@ function operationOf(path: string, route: Route, convert: Convert): object {
     summary,
     ...(roles === "anyone" ? { security: [] } : { description: `Roles: ${roles.join(", ")}.`, "x-roles": roles }),
     parameters,
-    requestBody: body && { content: { "application/json": { schema: convert(z.strictObject(body), "input") } } },
+    requestBody: body && bodyOf(convert(z.strictObject(body), "input")),
     responses: {
       [status]: { description: summary, content },
       default: {
@@ -61,4 +61,8 @@ function operationOf(path: string, route: Route, convert: Convert): object {
       },
     },
   };
+}
+
+function bodyOf(schema: Schema): object {
+  return { required: Boolean(schema.required?.length), content: { "application/json": { schema } } };
 }

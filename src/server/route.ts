@@ -71,11 +71,13 @@ type Handler<Q extends Shape, B extends Shape, C, O> = (
   context: C,
 ) => O | Promise<O>;
 
+/** The client's published types are made from this, so what leads into the server is marked as internal. */
 export interface Route<Input = unknown, Output = unknown> extends Spec<Shape, Shape, unknown> {
   /** It needs no server. */
   isLocal: boolean;
   /** Of the path's parameters, the query and the body, together. */
   input: z.ZodType<object>;
+  /** @internal */
   handle(input: never, context: Served): unknown;
   /** Never present. It carries the types to the client. */
   types?: { input: Input; output: Output };

@@ -1,10 +1,12 @@
 /** The HTTP API as a program uses it. */
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { Client } from "../../dist/client.js";
+import { serve } from "../support/http.ts";
 import { latch } from "../support/tools.ts";
 import { ADA, served } from "./support.ts";
 
@@ -55,13 +57,22 @@ test("an idempotency key begins one run, for one principal and one request", asy
   await expect(ada.run("helper", { ...options, prompt: "Two." })).rejects.toMatchObject({ code: "conflict" });
 });
 
+test("a client says when it has no server, or gets no reply from it", async () => {
+  expect(() => new Client({ url: "localhost:7878" })).toThrow("needs its server");
+  const { url } = await serve((request) => request.socket.destroy());
+  await expect(new Client({ url }).get("run_1")).rejects.toMatchObject({
+    code: "network",
+    message: expect.stringContaining(url),
+  });
+});
+
 test("runs and waits come in pages", async () => {
   const ada = await (await served()).as("ada", "user");
   const ids = [];
   for (let i = 0; i < 5; i++) ids.unshift((await ada.run("helper", { prompt: i % 2 ? "Hi." : "Ask." })).id);
-  const listed = [];
-  for await (const { id } of ada.list({ limit: 2 })) listed.push(id);
-  expect(listed).toEqual(ids);
+  const listed = async (options) => (await ada.list(options)).map(({ id }) => id);
+  expect([await listed(), await listed({ limit: 2, before: ids[0] })]).toEqual([ids, ids.slice(1, 3)]);
+  expect((await ada.call("GET /v1/runs", { limit: 2 })).next).toBe(ids[1]);
   expect((await ada.call("GET /v1/runs", { status: "succeeded", limit: 2 })).next).toBe(null);
   const first = await ada.call("GET /v1/waits", { limit: 2 });
   const second = await ada.call("GET /v1/waits", { limit: 2, cursor: first.next });
