@@ -14,6 +14,7 @@ export function thisProcess(): DriverId {
 /** True only when that is certain. A driver on another machine is waited out. */
 export function isGone(driver: DriverId, self: DriverId): boolean {
   if (driver.machine !== self.machine) return false;
+  if (driver.pid === self.pid) return driver.born !== self.born;
   const state = processState(driver.pid);
   if (state) return state.isZombie || state.born !== driver.born;
   return isAbsent(driver.pid);

@@ -30,7 +30,8 @@ export function recordedView(run: string, started: RunStarted, now: Partial<View
     conversation: started.conversation,
     directory: join(realOrSame(views), run),
     ...now,
-    hide: { lists: [...hide.lists, ...lists], paths: [...hide.paths, ...paths] },
+    // Then and now are mostly the same, and each path costs a look at the disk.
+    hide: { lists: [...hide.lists, ...lists], paths: [...new Set([...hide.paths, ...paths])] },
   });
 }
 

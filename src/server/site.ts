@@ -19,12 +19,12 @@ import { Tally } from "./tally.ts";
 import { Throttle } from "./throttle.ts";
 
 /** No reply is for a cache, a frame or a browser's guesswork, unless it says otherwise. */
-const HEADERS = {
-  "cache-control": "no-store",
-  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
-  "referrer-policy": "no-referrer",
-  "x-content-type-options": "nosniff",
-};
+const HEADERS = new Map([
+  ["cache-control", "no-store"],
+  ["content-security-policy", "default-src 'none'; frame-ancestors 'none'"],
+  ["referrer-policy", "no-referrer"],
+  ["x-content-type-options", "nosniff"],
+]);
 
 /** Which routes there are is not for a stranger to find out. */
 const UNKNOWN = servedRoute({
@@ -83,13 +83,11 @@ export class Site {
     return this.#closing.signal;
   }
 
+  /** Until its turn, nothing is done for a request: a probe may be behind a thousand of them at the door. */
   serve(request: IncomingMessage, response: ServerResponse): void {
-    response.setHeaders(new Map(Object.entries(HEADERS)));
-    if (this.config.url?.startsWith("https:")) response.setHeader("strict-transport-security", "max-age=31536000");
-    const answer = (): unknown => this.#listener(request, response);
-    if (PROBES.includes(`${request.method} ${request.url}`)) answer();
+    if (PROBES.includes(`${request.method} ${request.url}`)) this.#answer(request, response);
     // Whoever has gone in the meantime would never be seen to go.
-    else void this.daemon.home.store.turns.take().then(() => response.closed || answer());
+    else void this.daemon.home.store.turns.take().then(() => response.closed || this.#answer(request, response));
   }
 
   openApi(): object {
@@ -106,5 +104,11 @@ export class Site {
   async close(): Promise<void> {
     this.#closing.abort(new CordonError("stopped", "The server is shutting down."));
     await this.register.flush();
+  }
+
+  #answer(request: IncomingMessage, response: ServerResponse): void {
+    response.setHeaders(HEADERS);
+    if (this.config.url?.startsWith("https:")) response.setHeader("strict-transport-security", "max-age=31536000");
+    void this.#listener(request, response);
   }
 }
