@@ -1,7 +1,6 @@
 import type { Cast } from "../agent/cast.ts";
 import { CordonError } from "../core/errors.ts";
 import { toJson } from "../core/json.ts";
-import { didYouMean } from "../core/suggest.ts";
 import type { Tools } from "../gate/context.ts";
 import { failure, inspect } from "../workflow/check/inspect.ts";
 import type { Entry, Report, ReportedProblem } from "../workflow/check/report.ts";
@@ -10,6 +9,7 @@ import type { World } from "../workflow/check/world.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./request.ts";
 import { converses, isAmong } from "./roster.ts";
+import { requireKnownMarks } from "./usage.ts";
 import { worldOf } from "./world.ts";
 
 /** Without a name, every agent and workflow is checked. Each is checked again as each of its triggers starts it. */
@@ -23,16 +23,12 @@ export async function checkProject(
   const beside = entries.some(converses) ? Object.keys(BESIDE_THE_PROMPT) : [];
   const known = [...new Set(["prompt", ...beside, ...entries.flatMap(({ inputs = {} }) => Object.keys(inputs))])];
   const marked = untrusted === true ? known : untrusted || [];
-  // A misspelt name would leave the real input trusted. One agent that declares no inputs takes any.
-  const stray = name !== undefined && !entries[0]?.inputs ? undefined : marked.find((item) => !known.includes(item));
-  if (stray !== undefined) {
-    throw new CordonError("usage", `"${stray}" is marked untrusted, but is not an input.${didYouMean(stray, known)}`);
-  }
+  // One agent that declares no inputs takes any.
+  if (name === undefined || entries[0]?.inputs) requireKnownMarks(marked, known);
   const world = await worldOf(project);
   const triggers = await triggersOf(project, names);
-  return toJson(
-    await inspect(names, { ...world, cast: castOf(project, world) }, marked, triggers),
-  ) as unknown as Report;
+  const report = await inspect(names, { ...world, cast: castOf(project, world) }, marked, triggers);
+  return toJson(report) as unknown as Report;
 }
 
 /** The report on a configuration that did not load. Any other error is thrown again. */

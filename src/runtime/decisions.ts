@@ -42,13 +42,8 @@ export function noSuchWait(id: string): CordonError {
 /** Leaves a decision in its run's inbox, unless it is an approval that needs others yet. Returns that run's id. */
 export async function decide(home: Home, id: string, given: Decision, by: string = localUser()): Promise<string> {
   const open = await openWait(home, id);
-  check(open, given);
-  const decision =
-    given.kind === "answered"
-      ? { ...given, value: await readAnswer(open.wait, given.value, by) }
-      : given.kind === "approved"
-        ? await approval(home, open, given, by)
-        : given;
+  requireDecidable(open, given);
+  const decision = await completed(home, open, given, by);
   if (!decision) return open.run.id;
   const mail = { kind: "decision", id, decision: home.redactor.json(toJson(decision)) as Decision, by } as const;
   if (!(await home.store.runs.post(open.run.id, mail))) throw alreadyDecided(open);
@@ -57,6 +52,12 @@ export async function decide(home: Home, id: string, given: Decision, by: string
     await home.settle(open.run.id, undefined, { isImpatient: true });
   }
   return open.run.id;
+}
+
+/** The decision as the run is to have it; or nothing, while it needs more approvers. */
+async function completed(home: Home, open: OpenWait, given: Decision, by: string): Promise<Decision | undefined> {
+  if (given.kind === "answered") return { ...given, value: await readAnswer(open.wait, given.value, by) };
+  return given.kind === "approved" ? approval(home, open, given, by) : given;
 }
 
 async function approval(home: Home, open: OpenWait, given: Approval, by: string): Promise<Approval | undefined> {
@@ -79,7 +80,7 @@ function alreadyDecided({ run, wait }: OpenWait): CordonError {
   return new CordonError("conflict", `${wait.id} has already been decided. ${next}.`);
 }
 
-function check({ run, wait, once }: OpenWait, decision: Decision): void {
+function requireDecidable({ run, wait, once }: OpenWait, decision: Decision): void {
   if (ANSWERS[decision.kind] !== wait.kind) {
     const how = VERBS[wait.kind] ? `Use ${VERBS[wait.kind]}.` : wait.reason;
     throw new CordonError("usage", `${wait.id} is of the kind "${wait.kind}". ${how}`);
@@ -92,14 +93,15 @@ function check({ run, wait, once }: OpenWait, decision: Decision): void {
   if (decision.kind === "approved" && decision.remember && !wait.can_remember) {
     throw new CordonError("usage", `This call to ${wait.tool} can be approved only once, not for the rest of the run.`);
   }
+  if (decision.kind === "not-applied" && once) requireUnsendable(once);
+}
+
+/** To send an act again while its first sender still could would be to repeat it in silence. */
+function requireUnsendable({ sender, sendBy }: NonNullable<OpenWait["once"]>): void {
   const self = thisProcess();
   // Another machine goes by its own clock.
-  const left = once ? once.sendBy - Date.now() + (once.sender.machine === self.machine ? 0 : 2 * MAX_SKEW_MS) : 0;
-  if (decision.kind === "not-applied" && once && left > 0 && !isGone(once.sender, self)) {
-    const seconds = Math.ceil(left / 1000);
-    throw new CordonError(
-      "conflict",
-      `The process that made this call could still send it. Check again in ${seconds}s.`,
-    );
-  }
+  const left = sendBy - Date.now() + (sender.machine === self.machine ? 0 : 2 * MAX_SKEW_MS);
+  if (left <= 0 || isGone(sender, self)) return;
+  const seconds = Math.ceil(left / 1000);
+  throw new CordonError("conflict", `The process that made this call could still send it. Check again in ${seconds}s.`);
 }

@@ -58,29 +58,27 @@ export class Home {
   readonly #drivers = new Map<string, { driver: Driver; done: Promise<unknown> }>();
   #isClosing = false;
 
-  private constructor(store: Store, self: DriverId, redactor: Redactor, views: Views, hidden: string[]) {
-    this.directory = hidden[0] as string;
+  private constructor(directory: string, env: Environment, store: Store, redactor: Redactor) {
+    this.directory = directory;
     this.store = store;
     this.redactor = redactor;
     this.feed = new Feed(redactor);
-    this.views = views;
-    this.#places = { views: views.directory, hidden };
-    this.#self = self;
-    this.#heartbeat = new Heartbeat(store.runs, self);
+    this.views = new Views(directory, store.id, env);
+    const hidden = [directory, ...masterKeyPaths(directory, env), viewsDirectory(directory, env)];
+    this.#places = { views: this.views.directory, hidden };
+    this.#self = thisProcess();
+    this.#heartbeat = new Heartbeat(store.runs, this.#self);
   }
 
   static async open(env: Environment, options: HomeOptions = {}): Promise<Home> {
     const { directory = homeDirectory(env), redactor = new Redactor(), setting } = options;
-    const self = thisProcess();
     const store = await Store.open({
       ...localStore(directory, env, redactor),
       cluster: await clusterOf(setting, env, redactor),
     });
     const keyFile = masterKeyFile(directory, env);
     if (store.masterKey.source === nextKeyFile(keyFile)) await finishRotation(store, keyFile);
-    const hidden = [directory, ...masterKeyPaths(directory, env), viewsDirectory(directory, env)];
-    const views = new Views(directory, store.id, env);
-    const home = new Home(store, self, redactor, views, hidden);
+    const home = new Home(directory, env, store, redactor);
     home.node();
     return home;
   }

@@ -14,6 +14,7 @@ import { showDiff } from "../core/diff.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { canonical, digestOf, toJson } from "../core/json.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { PinnedCoder } from "../tools/coder/pinned.ts";
 import { describePins } from "../tools/mcp/local/pins.ts";
 import type { McpServer } from "../tools/mcp/server.ts";
@@ -100,17 +101,14 @@ async function survey(server: McpServer, before: Lock, { secrets }: Project): Pr
   const now = { ...targetOf(server.config), code: await server.pin() };
   const old = new Map(Object.entries(earlier?.tools ?? {}));
   const tools = new Map<string, ToolDefinition>();
-  const [changed, unusable]: [ServerReport["changed"], ServerReport["unusable"]] = [[], []];
+  const changed: ServerReport["changed"] = [];
+  const unusable: ServerReport["unusable"] = [];
 
   for (const [tool, definition] of await server.live()) {
     const text = canonical(definition ?? null, 2);
-    const why = !definition
-      ? "its definition is not valid, or is given twice"
-      : secrets.redactor.knownOnly(text) !== text
-        ? "its definition holds one of your secrets"
-        : await compileSchema(definition.inputSchema).then(() => undefined, messageOf);
-    if (why || !definition) {
-      unusable.push({ tool, why: why ?? "" });
+    const why = await whyUnusable(definition, text, secrets.redactor);
+    if (why) {
+      unusable.push({ tool, why });
       continue;
     }
     tools.set(tool, toJson(definition) as ToolDefinition);
@@ -132,4 +130,14 @@ async function survey(server: McpServer, before: Lock, { secrets }: Project): Pr
     changed,
     unusable,
   };
+}
+
+async function whyUnusable(
+  definition: ToolDefinition | undefined,
+  text: string,
+  redactor: Redactor,
+): Promise<string | undefined> {
+  if (!definition) return "its definition is not valid, or is given twice";
+  if (redactor.knownOnly(text) !== text) return "its definition holds one of your secrets";
+  return compileSchema(definition.inputSchema).then(() => undefined, messageOf);
 }

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { refuse } from "../config/document.ts";
 import type { LoadedConfig } from "../config/load.ts";
@@ -10,7 +9,7 @@ import { allSecrets } from "../config/secret-refs.ts";
 import { OF_WORKSPACE } from "../config/skills.ts";
 import { readTextFile } from "../config/text-file.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
-import { attempt, CordonError } from "../core/errors.ts";
+import { CordonError } from "../core/errors.ts";
 import { canonical } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { matchAny } from "../core/wildcard.ts";
@@ -39,7 +38,9 @@ import { Identities } from "./identity/identities.ts";
 import { TokenExchange } from "./identity/token-exchange.ts";
 import { openPacks } from "./packs/open.ts";
 import { findIn, toolPatterns } from "./roster.ts";
+import { secretPrograms } from "./secret-programs.ts";
 import type { StandIns } from "./stand-ins.ts";
+import { toolProblems } from "./tool-problems.ts";
 import { Toolbox } from "./toolbox.ts";
 import { warn } from "./warn.ts";
 
@@ -129,7 +130,7 @@ export class Project {
 
   /** Throws when the configuration names a tool that does not exist. */
   checked(): this {
-    const problems = this.toolbox.problems();
+    const problems = toolProblems(this.config, this.toolbox);
     if (problems.length > 0) throw refuse(this.loaded.document, problems);
     return this;
   }
@@ -205,16 +206,13 @@ export class Project {
   /** The files that say what this configuration grants, and the programs that fetch its secrets. No run may change one. */
   ownFiles(): string[] {
     const { files, lockPath, directory } = this.loaded;
-    const programs = allSecrets(this.config).flatMap(({ command = [] }) =>
-      command.map((word) => resolve(directory, word)),
-    );
     const authorities = this.config.server.tls?.client_ca ?? [];
     return [
       ...files.keys(),
       lockPath,
       ...(this.loaded.packs.size > 0 ? [resolve(directory, PACKS_FOLDER)] : []),
       ...[authorities].flat(),
-      ...programs.filter((path) => attempt(() => statSync(path).isFile())),
+      ...secretPrograms(this.loaded),
     ];
   }
 

@@ -2,17 +2,15 @@
 import { z } from "zod";
 import type { Said } from "../agent/entry.ts";
 import { promptOf } from "../agent/loop.ts";
-import { objectDocument, parseWith } from "../config/document.ts";
 import { ATTACHMENTS, checkInputs, labelsGiven, requestLabels } from "../config/inputs.ts";
 import { schemaCompiler } from "../config/json-schema.ts";
 import type { AgentConfig } from "../config/schema.ts";
 import type { WorkflowConfig } from "../config/workflows.ts";
 import type { NewArtifact } from "../core/artifact.ts";
-import { CordonError, messageOf } from "../core/errors.ts";
+import { CordonError } from "../core/errors.ts";
 import type { Attachment, RunStarted } from "../core/events.ts";
 import { isDeeperThan, type Json, type JsonObject, toJson } from "../core/json.ts";
 import { has, join, type Labels, NO_LABELS } from "../core/labels.ts";
-import { didYouMean } from "../core/suggest.ts";
 import type { Handles } from "../gate/handles.ts";
 import { MAX_DEPTH } from "../gate/tool-result.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -20,6 +18,7 @@ import { type AttachedFile, attachmentLabels, checkAttachments, openAttachments 
 import { localUser } from "./environment.ts";
 import { frozenOf } from "./frozen.ts";
 import { converses, isWorkflow } from "./roster.ts";
+import { parseGiven, requireKnownMarks } from "./usage.ts";
 
 export interface RunOptions {
   /** What to do, in the principal's own words unless `untrusted` says otherwise. */
@@ -76,11 +75,7 @@ const runOptions = z.strictObject({
 
 /** In plain JavaScript, a misspelt `untrusted` would otherwise leave the prompt trusted. */
 export function checkOptions(options: RunOptions): void {
-  try {
-    parseWith(runOptions, objectDocument("run options", options));
-  } catch (error) {
-    throw new CordonError("usage", messageOf(error));
-  }
+  parseGiven(runOptions, options, "run options");
 }
 
 export async function checkRequest(
@@ -107,12 +102,7 @@ export async function checkRequest(
     throw new CordonError("usage", `${name} needs a prompt.`);
 
   const marked = untrusted === true ? ["prompt", ...names] : untrusted || [];
-  const known = ["prompt", ...names, ...Object.keys(entry.inputs ?? {})];
-  // A misspelt name would leave the real input trusted.
-  const stray = marked.find((item) => !known.includes(item));
-  if (stray !== undefined) {
-    throw new CordonError("usage", `"${stray}" is marked untrusted, but is not an input.${didYouMean(stray, known)}`);
-  }
+  requireKnownMarks(marked, ["prompt", ...names, ...Object.keys(entry.inputs ?? {})]);
   return {
     name,
     principal,

@@ -1,17 +1,11 @@
-import type { Problem } from "../config/document.ts";
 import type { LoadedConfig } from "../config/load.ts";
-import { packOf } from "../config/packs/entry.ts";
-import { walkAll } from "../config/workflows.ts";
 import { APPLY } from "../core/change.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
-import { didYouMean } from "../core/suggest.ts";
-import { matchAny, matchWildcard } from "../core/wildcard.ts";
+import { matchAny } from "../core/wildcard.ts";
 import type { Offer, Tool } from "../gate/tool.ts";
 import { RemoteAgent } from "../tools/a2a/remote-agent.ts";
-import { MANNER } from "../tools/agent/child.ts";
 import { namedChild } from "../tools/agent/named.ts";
-import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
-import { builtins, type Makers, RESERVED_FAMILIES, type ToolServices } from "../tools/builtins.ts";
+import { builtins, type Makers, type ToolServices } from "../tools/builtins.ts";
 import { PinnedCoder } from "../tools/coder/pinned.ts";
 import { coderTool } from "../tools/coder/tools.ts";
 import { type CustomTool, customTool } from "../tools/custom.ts";
@@ -25,7 +19,7 @@ import { findIn } from "./roster.ts";
 import type { StandIns } from "./stand-ins.ts";
 
 /** Tools that a policy can name, and that no agent lists: Cordon offers them when they are needed. */
-const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
+export const UNLISTED = [APPLY, HANDLE_READ, TOOL_SEARCH];
 
 /** Every tool that one configuration can offer: built in, from the lock, or from the program. */
 export class Toolbox {
@@ -95,7 +89,7 @@ export class Toolbox {
 
   select(patterns: readonly string[], services: ToolServices): Map<string, Tool> {
     const isWanted = (name: string): boolean =>
-      this.#children.has(name) ? patterns.includes(name) : matchAny(patterns, name) && !this.#lacks(name);
+      this.#children.has(name) ? patterns.includes(name) : matchAny(patterns, name) && !this.lacks(name);
     const tools = [...this.#makers].filter(([name]) => isWanted(name)).map(([, make]) => make(services));
     return new Map(tools.map((tool) => [tool.name, this.#standIns?.tool(tool, services) ?? tool]));
   }
@@ -119,96 +113,24 @@ export class Toolbox {
     return found;
   }
 
-  /** Names in the configuration that stand for no tool. Nothing can be said yet about a server that is not locked. */
-  problems(): Problem[] {
-    const { agents, workflows, policies } = this.#loaded.config;
-    const unlocked = this.servers.filter((server) => !server.locked);
-    const unknown = (path: Problem["path"], who: string, patterns: readonly string[]): Problem[] =>
-      patterns.flatMap((pattern, i) => {
-        const isKnown = [...this.names(), ...(path[0] === "policies" ? UNLISTED : [])].some((name) =>
-          matchWildcard(pattern, name),
-        );
-        if (isKnown || this.serversFor([pattern]).some((server) => unlocked.includes(server))) return [];
-        const hint = didYouMean(pattern, [
-          ...this.names(),
-          ...Object.keys({ ...agents, ...workflows }),
-          ...this.servers.map(({ name }) => `${name}.*`),
-        ]);
-        return [{ path: [...path, i], message: `${who} "${pattern}", which no server offers.${hint}` }];
-      });
-    return [
-      ...this.servers.flatMap((server) => this.#serverProblems(server)),
-      ...Object.keys(this.#loaded.config.packs).flatMap((name) => this.#packProblems(name)),
-      ...Object.entries(agents).flatMap(([name, agent]) =>
-        (["tools", "delegate"] as const).flatMap((key) => [
-          ...unknown(["agents", name, key], `agent "${name}" lists`, agent[key]),
-          ...agent[key].flatMap((tool, i) => {
-            const why = this.#whyUnusable(tool);
-            return why
-              ? [{ path: ["agents", name, key, i], message: `agent "${name}" lists "${tool}", which ${why}.` }]
-              : [];
-          }),
-        ]),
-      ),
-      ...walkAll(workflows).flatMap(({ step, path, workflow }) => {
-        if (step.kind !== "tool") return [];
-        const [at, who] = [[...path, "tool"], `workflow "${workflow}" calls`];
-        const isChild = step.tool === AGENT_SPAWN || this.#children.has(step.tool);
-        const why = step.tool.includes("*")
-          ? "is a pattern"
-          : isChild
-            ? "is a tool for agents. Use an `agent` or a `workflow` step"
-            : this.#whyUnusable(step.tool);
-        return why ? [{ path: at, message: `${who} "${step.tool}", which ${why}.` }] : unknown(at, who, [step.tool]);
-      }),
-      // A misspelt name in a rule that denies would leave the real tool uncovered.
-      ...policies.flatMap(({ name, tool = [] }, i) =>
-        unknown(["policies", i, "tool"], `policy "${name ?? `#${i + 1}`}" names`, tool),
-      ),
-    ];
-  }
-
   async close(): Promise<void> {
     await Promise.all([...this.servers, ...this.#remotes].map((peer) => peer.close()));
   }
 
-  #whyUnusable(tool: string): string | undefined {
-    if (this.#clashes.has(tool)) return "is the name of a tool, and of an agent or a workflow too. Rename one";
-    const { inputs = {} } = (this.#children.has(tool) && findIn(this.#loaded.config, tool)) || {};
-    const taken = Object.keys(MANNER).find((option) => Object.hasOwn(inputs, option));
-    if (taken) return `has an input called "${taken}". As a tool, it has an option of that name, so rename the input`;
-    return this.#lacks(tool) && `needs ${this.#lacks(tool)}`;
+  /** Whether it is an agent or a workflow that some agent lists as a tool. */
+  isChild(name: string): boolean {
+    return this.#children.has(name);
+  }
+
+  /** Whether some agent lists it, and it names a tool as well as an agent or a workflow. */
+  isAmbiguous(name: string): boolean {
+    return this.#clashes.has(name);
   }
 
   /** What a built-in tool needs and the configuration does not have. Patterns pass such a tool over. */
-  #lacks(tool: string): string | undefined {
+  lacks(tool: string): string | undefined {
     const isUnset = tool === "web.search" && !this.#loaded.config.web.search;
     return isUnset ? "a search service. Set web.search, with provider: searxng or brave" : undefined;
-  }
-
-  /** Its agents would pass for those tools, in a policy and before a model. */
-  #packProblems(name: string): Problem[] {
-    const tools = this.names().filter((tool) => !this.#children.has(tool));
-    const families = [...RESERVED_FAMILIES, ...this.servers.map((server) => server.name), ...tools.map(packOf)];
-    const message = `"${name}" is the name of a family of tools. Give the pack another.`;
-    return families.includes(name) ? [{ path: ["packs", name], part: "key", message }] : [];
-  }
-
-  #serverProblems(server: McpServer): Problem[] {
-    const { name, config } = server;
-    if (RESERVED_FAMILIES.includes(name)) {
-      return [
-        { path: ["mcp", name], part: "key", message: `"${name}" is the name of built-in tools. Choose another.` },
-      ];
-    }
-    const offered = Object.keys(server.locked?.tools ?? config.tools);
-    return Object.keys(config.tools)
-      .filter((tool) => !offered.includes(tool))
-      .map((tool) => ({
-        path: ["mcp", name, "tools", tool],
-        part: "key",
-        message: `the lock has no tool "${tool}" for server "${name}".${didYouMean(tool, offered)}`,
-      }));
   }
 }
 

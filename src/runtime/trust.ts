@@ -1,8 +1,8 @@
 /** A cordon.yaml, an AGENTS.md or a skill that was merely found in a directory is a stranger's until the operator says otherwise. */
 
 import { hash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import type { LoadedConfig } from "../config/load.ts";
 import { allSecrets } from "../config/secret-refs.ts";
 import { showDiff } from "../core/diff.ts";
@@ -13,6 +13,7 @@ import { realOrSame } from "../workspace/tree.ts";
 import { openAntechamber } from "./cluster/antechamber.ts";
 import { localUser } from "./environment.ts";
 import type { Home } from "./home.ts";
+import { secretPrograms } from "./secret-programs.ts";
 
 export type Trust = { state: "trusted" | "unknown" } | { state: "changed"; difference: string };
 
@@ -66,8 +67,8 @@ async function record(home: Home, path: string, files: Snapshot, by = localUser(
  * shown, what counts is where they lead: their content changes or is in the lock, but a link put in their place could
  * lead anywhere.
  */
-function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
-  const secrets = allSecrets(config);
+function snapshot(loaded: LoadedConfig): Snapshot {
+  const { files, config } = loaded;
   const shown = Object.values(config.mcp).flatMap(({ mounts, code }) => [...mounts.map(({ path }) => path), ...code]);
   const coders = Object.values(config.coders).flatMap(({ command = [], code }) => [...command, ...code]);
   const places = [
@@ -76,23 +77,11 @@ function snapshot({ files, config, directory }: LoadedConfig): Snapshot {
     ...coders.filter(isAbsolute),
     ...Object.values(config.skills),
     ...Object.values(config.knowledge).map(({ path }) => path),
-    ...secrets.map(({ file }) => file ?? []),
+    ...allSecrets(config).map(({ file }) => file ?? []),
   ].flat();
-  const programs = secrets
-    .flatMap(({ command = [] }) => command.map((word) => resolve(directory, word)))
-    .filter(isFile);
   return Object.fromEntries([
     ...places.map((path) => [path, `leads to ${realOrSame(path)}`]),
-    ...programs.map((path) => [path, `sha256 ${hash("sha256", readFileSync(path))}`]),
+    ...secretPrograms(loaded).map((path) => [path, `sha256 ${hash("sha256", readFileSync(path))}`]),
     ...files,
   ]);
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    // Most words of a command are not paths at all.
-    return false;
-  }
 }

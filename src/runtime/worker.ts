@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Outage } from "../core/errors.ts";
 import type { Slots } from "../core/slots.ts";
 import { ANNOUNCE_EVERY_MS } from "../store/routing.ts";
 import { queuesFor } from "./cluster/route.ts";
 import type { Home } from "./home.ts";
 import type { Launcher } from "./launcher.ts";
+import { rest } from "./rest.ts";
 import { warn } from "./warn.ts";
 
 export interface WorkOptions {
@@ -126,8 +126,4 @@ function inOutage<T>(value: T): (error: unknown) => T {
     if (error instanceof Outage) return value;
     throw error;
   };
-}
-
-function rest(ms: number, ended: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal: ended }).catch(() => undefined);
 }

@@ -1,9 +1,10 @@
 /** Whether a caller may use a route, and on what. It needs no body, so none has been read yet. */
-import { objectDocument, parseWith } from "../config/document.ts";
-import { CordonError, messageOf } from "../core/errors.ts";
+
+import { CordonError } from "../core/errors.ts";
 import { matchAny } from "../core/wildcard.ts";
 import { confinedTo, mayActOn, mayDecide, maySee } from "../runtime/daemon/access.ts";
 import { noSuchWait, openWait } from "../runtime/decisions.ts";
+import { parseGiven } from "../runtime/usage.ts";
 import { noSuchRun } from "../store/run-row.ts";
 import type { RunFilter } from "../store/runs.ts";
 import type { Context, Route } from "./route.ts";
@@ -53,9 +54,5 @@ async function waitFor({ caller, home }: Context, given: string): Promise<string
 }
 
 export function parseInput({ input }: Route, given: object): never {
-  try {
-    return parseWith(input, objectDocument("request", given)) as never;
-  } catch (error) {
-    throw new CordonError("usage", messageOf(error).replace(/^request: /gm, ""));
-  }
+  return parseGiven(input, given) as never;
 }

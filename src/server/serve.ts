@@ -1,7 +1,9 @@
 /** A daemon and its HTTP face, put together. */
+import type { Recorded } from "../core/events.ts";
 import { collecting, collectingViews } from "../runtime/daemon/collecting.ts";
 import { Daemon, type DaemonOptions } from "../runtime/daemon/daemon.ts";
 import type { Duty } from "../runtime/daemon/duties.ts";
+import type { Log } from "../runtime/daemon/log.ts";
 import { monitoringDuties, tracing } from "../runtime/monitoring/duties.ts";
 import { serveTriggers } from "../runtime/triggers/duty.ts";
 import { Listener } from "./listener.ts";
@@ -40,15 +42,7 @@ export async function serve(options: Omit<DaemonOptions, "duties">, listens = tr
   ];
   const daemon = new Daemon(project, { ...options, duties });
   const site = new Site(daemon, scorer, isWorker ? OF_A_WORKER : undefined);
-  daemon.home.feed.observe((run, event) => {
-    if (event.type === "run.started")
-      daemon.log.info(event.type, { run, name: event.name, principal: event.principal });
-    else if (event.type === "run.resumed") daemon.log.info(event.type, { run });
-    else if (event.type === "run.ended")
-      daemon.log.info(event.type, { run, status: event.status, code: event.error?.code });
-    else if (event.type === "wait.opened")
-      daemon.log.info(event.type, { run, id: event.wait.id, kind: event.wait.kind });
-  });
+  daemon.home.feed.observe((run, event) => logEvent(daemon.log, run, event));
 
   try {
     await daemon.open(async () => {
@@ -72,6 +66,15 @@ export async function serve(options: Omit<DaemonOptions, "duties">, listens = tr
   };
 }
 
+function logEvent(log: Log, run: string, event: Recorded): void {
+  const { type } = event;
+  if (type === "run.started") log.info(type, { run, name: event.name, principal: event.principal });
+  if (type === "run.resumed") log.info(type, { run });
+  if (type === "run.ended") log.info(type, { run, status: event.status, code: event.error?.code });
+  if (type === "wait.opened") log.info(type, { run, id: event.wait.id, kind: event.wait.kind });
+}
+
+/** A secret that is missing keeps the server from starting, and is not left for the first sign-in to find. */
 const signingIn: Duty = async (_daemon, { config: { server }, secrets }) => {
   if (server.oidc?.client_secret) await secrets.reveal(server.oidc.client_secret);
   return undefined;

@@ -8,8 +8,9 @@ test("a server collects soon after its start and then daily, by the retention in
   const scene = await served({ config: { workflows, retention: "forever" }, env });
   const { child, done } = scene.server;
   const logged = (name, key) => scene.logs().flatMap((line) => (line.event === name ? line[key] : []));
-  // A node of a cluster also looks for views to remove, every ten minutes.
-  const sleeps = (minutes) => expect.poll(() => logged("sleep", "minutes").filter((it) => it !== 10)).toEqual(minutes);
+  // It also prunes deliveries every half hour, and in a cluster looks for views to remove every ten minutes.
+  const sleeps = (minutes) =>
+    expect.poll(() => logged("sleep", "minutes").filter((it) => it !== 10 && it !== 30)).toEqual(minutes);
   const ada = await scene.as("ada", "operator");
   const { id } = await ada.call("POST /v1/runs", { name: "flow", wait: 30 });
 

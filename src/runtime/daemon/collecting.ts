@@ -1,7 +1,8 @@
 /** A server enforces `retention` by itself. */
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { collectViews, gc } from "../gc.ts";
 import type { Project } from "../project.ts";
+import { rest } from "../rest.ts";
 import type { Daemon } from "./daemon.ts";
 import type { Duty } from "./duties.ts";
 
@@ -15,7 +16,7 @@ export function collecting(): Duty {
   let dueAt = performance.now() + FIRST_MS;
   return async (daemon, project) => async (stop) => {
     for (;;) {
-      await sleep(Math.max(0, dueAt - performance.now()), undefined, { signal: stop }).catch(() => undefined);
+      await rest(dueAt - performance.now(), stop);
       if (stop.aborted) return;
       try {
         await collect(daemon, project, stop);
@@ -40,7 +41,7 @@ export const collectingViews: Duty = async ({ home, log }) => {
       } catch (error) {
         if (!stop.aborted) log.error("gc.failed", error);
       }
-      await sleep(VIEWS_EVERY_MS, undefined, { signal: stop }).catch(() => undefined);
+      await rest(VIEWS_EVERY_MS, stop);
     }
   };
 };

@@ -1,7 +1,7 @@
 /** From what a provider or an authority says of someone, to what `server.access` grants them. These are pure. */
 import type { AccessRule, OidcConfig } from "../../config/identity.ts";
 import { type Entitlement, PRINCIPAL, startsByDefault } from "../../core/caller.ts";
-import { CordonError } from "../../core/errors.ts";
+import { CordonError, codeOf } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
 import { quoted, shorten } from "../../core/printable.ts";
 import { matchAny, matchWildcard } from "../../core/wildcard.ts";
@@ -35,6 +35,11 @@ export function valuesOf(claims: JsonObject, claim: string): string[] {
     isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   const found = inside(claims, claim) ?? claim.split(".").reduce(inside, claims);
   return [found].flat().flatMap((value) => (value === undefined || typeof value === "object" ? [] : [String(value)]));
+}
+
+/** Whether the error says that someone is not let in, rather than that something is broken. */
+export function isRefusal(error: unknown): boolean {
+  return ["unauthenticated", "forbidden"].includes(codeOf(error) ?? "");
 }
 
 function entitle(principal: string, rule: AccessRule | undefined): Entitlement {

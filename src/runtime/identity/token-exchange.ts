@@ -1,4 +1,5 @@
 /** A principal's own short-lived credential for another service (RFC 8693). */
+
 import type { ExchangeConfig } from "../../config/identity.ts";
 import type { Assertion } from "../../core/basis.ts";
 import { CordonError, codeOf, messageOf } from "../../core/errors.ts";
@@ -7,6 +8,7 @@ import { quoted } from "../../core/printable.ts";
 import { MIN_SECRET_LENGTH } from "../../secrets/forms.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Store } from "../../store/store.ts";
+import { isRefusal } from "./entitle.ts";
 import type { Identities } from "./identities.ts";
 
 /** The provider is asked again after this long at most, and has the chance to refuse. */
@@ -76,5 +78,5 @@ export class TokenExchange {
 }
 
 function unlessRefused(error: unknown): undefined {
-  if (!["unauthenticated", "forbidden"].includes(codeOf(error) ?? "")) throw error;
+  if (!isRefusal(error)) throw error;
 }

@@ -10,7 +10,8 @@ import type { Notice } from "../../store/outbox.ts";
 import type { OpenWait } from "../../store/waits.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Project } from "../project.ts";
-import { backOff, CLAIM_MS, type Post, post, rest } from "./receiver.ts";
+import { rest } from "../rest.ts";
+import { backOff, CLAIM_MS, type Post, post } from "./receiver.ts";
 
 const POLL_MS = 1000;
 const PRUNE_MS = 60 * 60_000;

@@ -1,5 +1,5 @@
 /** What the duties that tell the outside have in common. */
-import { setTimeout as sleep } from "node:timers/promises";
+
 import type { HeaderRefs } from "../../config/values.ts";
 import { withTimeout } from "../../core/abort.ts";
 import { showDuration } from "../../core/duration.ts";
@@ -59,9 +59,4 @@ export function post(
 /** A second after the first failure, then twice as long each time. */
 export function backOff(failures: number, error: unknown, mostMs: number): number {
   return Math.min(Math.max(500 * 2 ** failures, error instanceof Declined ? error.pauseMs : 0), mostMs);
-}
-
-/** Ends early, and without an error, when `stop` aborts. */
-export async function rest(ms: number, stop: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal: stop }).catch(() => undefined);
 }

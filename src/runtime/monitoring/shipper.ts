@@ -5,7 +5,8 @@ import { CordonError, messageOf } from "../../core/errors.ts";
 import { checkpointOf } from "../audit/statements.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Project } from "../project.ts";
-import { backOff, post, rest } from "./receiver.ts";
+import { rest } from "../rest.ts";
+import { backOff, post } from "./receiver.ts";
 
 type Settings = NonNullable<Config["checkpoints"]>;
 

@@ -4,8 +4,9 @@ import type { RunStarted } from "../../core/events.ts";
 import { digestOf } from "../../core/json.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Project } from "../project.ts";
+import { rest } from "../rest.ts";
 import { encode } from "./otlp.ts";
-import { backOff, CLAIM_MS, Declined, post, rest } from "./receiver.ts";
+import { backOff, CLAIM_MS, Declined, post } from "./receiver.ts";
 import { type Span, spansOf } from "./spans.ts";
 
 const POLL_MS = 1000;

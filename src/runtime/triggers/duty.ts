@@ -6,7 +6,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Duty } from "../daemon/duties.ts";
 import type { Project } from "../project.ts";
-import { persevere, rest } from "./pacing.ts";
+import { rest } from "../rest.ts";
+import { persevere } from "./pacing.ts";
 import { SOURCES } from "./sources/sources.ts";
 import { keepWatch } from "./watch.ts";
 

@@ -8,7 +8,7 @@ import { quoted } from "../../core/printable.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import type { Home } from "../home.ts";
 import type { Project } from "../project.ts";
-import { rest } from "./pacing.ts";
+import { rest } from "../rest.ts";
 import { scheduleOf } from "./sources/clock.ts";
 import { placeIn } from "./watch.ts";
 

@@ -1,14 +1,11 @@
 /** How background work rests between its rounds. */
+
 import { onAbort } from "../../core/abort.ts";
 import type { Log } from "../daemon/log.ts";
+import { rest } from "../rest.ts";
 
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 30_000;
-
-/** Resolves after this time, or as soon as `signal` aborts. */
-export function rest(ms: number, signal: AbortSignal): Promise<void> {
-  return new Alarm().sleep(ms, signal);
-}
 
 /** A sleep that can be cut short. A ring while nobody sleeps is kept for the next. */
 export class Alarm {

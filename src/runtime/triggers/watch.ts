@@ -6,7 +6,8 @@ import type { Cursor } from "../../store/triggers/intake.ts";
 import type { Daemon } from "../daemon/daemon.ts";
 import type { Home } from "../home.ts";
 import type { Project } from "../project.ts";
-import { persevere, rest } from "./pacing.ts";
+import { rest } from "../rest.ts";
+import { persevere } from "./pacing.ts";
 
 /** Throws if the trigger cannot work, and starts nothing. One whose deliveries are sent to it has no watcher. */
 export type Source = (trigger: Trigger, project: Project, home: Home) => Promise<Watcher | undefined>;

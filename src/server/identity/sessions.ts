@@ -1,4 +1,5 @@
-import { CordonError, codeOf } from "../../core/errors.ts";
+import { CordonError } from "../../core/errors.ts";
+import { isRefusal } from "../../runtime/identity/entitle.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Open } from "../route.ts";
 import type { Site } from "../site.ts";
@@ -45,8 +46,4 @@ export async function signInFirst({ request, identify }: Open): Promise<Proof | 
       ? redirect(`${SIGN_IN_PATH}?next=${encodeURIComponent(pathname + search)}`)
       : Promise.reject(error),
   );
-}
-
-export function isRefusal(error: unknown): boolean {
-  return ["unauthenticated", "forbidden"].includes(codeOf(error) ?? "");
 }

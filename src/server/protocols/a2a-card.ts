@@ -1,6 +1,8 @@
 /** A2A cards. Each is made for its caller, and shows only what they may start. */
+
 import { VERSION } from "../../core/version.ts";
 import { converses, isWorkflow } from "../../runtime/roster.ts";
+import { originOf } from "../perimeter.ts";
 import { inputSchemaOf } from "./input-schema.ts";
 import type { Entry, Peer } from "./peer.ts";
 
@@ -13,8 +15,7 @@ export function cardFor(peer: Peer, name: string | undefined): object {
   const { site, request } = peer.context;
   const entries = name === undefined ? [...peer.catalog()] : [[name, peer.entry(name)] as const];
   const skills = entries.map(([name, entry]) => skillOf(name, entry));
-  // With no `url`, the server is on loopback, and the Host header has been checked.
-  const url = `${site.config.url ?? new URL(request.url).origin}/a2a${name === undefined ? "" : `/${name}`}`;
+  const url = `${originOf(request, site.config)}/a2a${name === undefined ? "" : `/${name}`}`;
   return {
     name: name ?? "Cordon",
     description: name === undefined ? ALL : skills[0]?.description,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { objectDocument, parseWith } from "../../config/document.ts";
-import { CordonError, messageOf } from "../../core/errors.ts";
+import { CordonError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
+import { parseGiven } from "../../runtime/usage.ts";
 
 /** An error is worded for every key that is wrong, which takes a while. */
 const MAX_KEYS = 1000;
@@ -11,9 +11,5 @@ export function parsed<T>(what: string, schema: z.ZodType<T>, given: unknown): T
   if (!isObject(given) || Object.keys(given).length > MAX_KEYS) {
     throw new CordonError("usage", `${what} must be an object, with ${MAX_KEYS} keys at most.`);
   }
-  try {
-    return parseWith(schema, objectDocument(what, given));
-  } catch (error) {
-    throw new CordonError("usage", messageOf(error));
-  }
+  return parseGiven(schema, given, what);
 }

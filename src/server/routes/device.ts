@@ -1,9 +1,10 @@
 /** The OAuth device grant (RFC 8628). A device gets a session that rests on the credential of whoever allows it. */
 import { hash, randomBytes, randomInt } from "node:crypto";
 import { CordonError, messageOf } from "../../core/errors.ts";
+import { isRefusal } from "../../runtime/identity/entitle.ts";
 import type { DeviceRequest } from "../../store/sessions.ts";
 import { codePage, confirmationPage, formOf, HTML, notice } from "../identity/pages.ts";
-import { isRefusal, openSession, signInFirst } from "../identity/sessions.ts";
+import { openSession, signInFirst } from "../identity/sessions.ts";
 import { originOf } from "../perimeter.ts";
 import { HttpError } from "../problem.ts";
 import { type Open, openRoute, PEOPLE, type Routes, servedRoute } from "../route.ts";

@@ -65,14 +65,15 @@ export const MEMORY = {
     async handle({ ids, ...given }, context) {
       const { curator, eraser } = context.home.store;
       const filter = await narrowed(context, given);
-      if (ids.length > 0 === Object.values(filter).some(Boolean)) {
+      const hasIds = ids.length > 0;
+      if (hasIds === Object.values(filter).some(Boolean)) {
         throw new CordonError("usage", "Give either ids, or a run, principal or scope.");
       }
-      const matches = ids.length > 0 ? [] : await curator.list(filter, { all: true });
+      const matches = hasIds ? [] : await curator.list(filter, { all: true });
       // Dropping a whole space holds up other writers for far less time than taking its entries out one by one.
       const targets = new Set([...ids, ...matches.map(({ id, space }) => (filter.run ? id : space))]);
       const named = await curator.forget([...targets], context.caller.principal);
-      const entries = ids.length > 0 ? named : matches;
+      const entries = hasIds ? named : matches;
       const [scrubbed, runs] = [await eraser.scrub(), [] as string[]];
       for (const run of new Set(entries.flatMap(({ versions }) => versions.map(({ origin }) => origin.run)))) {
         if ((await eraser.isErased(run)) === false) runs.push(run);

@@ -8,7 +8,7 @@ import { matchAny } from "../../../core/wildcard.ts";
 import { frozenOf } from "../../frozen.ts";
 import type { Home } from "../../home.ts";
 import type { Project } from "../../project.ts";
-import { rest } from "../pacing.ts";
+import { rest } from "../../rest.ts";
 import type { Watcher } from "../watch.ts";
 
 const PAGE = 500;

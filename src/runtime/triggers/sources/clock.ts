@@ -1,6 +1,6 @@
 /** `cron`, `every` and `at`. The place is the last time that has been dealt with, or when a server first saw the trigger. */
 import type { Trigger } from "../../../config/triggers.ts";
-import { rest } from "../pacing.ts";
+import { rest } from "../../rest.ts";
 import type { Found, Watcher } from "../watch.ts";
 
 /** Times are in milliseconds since 1970. */

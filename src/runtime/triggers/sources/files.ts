@@ -10,7 +10,7 @@ import { shownIn } from "../../../tools/knowledge/collection.ts";
 import { realOrSame, Tree } from "../../../workspace/tree.ts";
 import { View } from "../../../workspace/view.ts";
 import type { Project } from "../../project.ts";
-import { rest } from "../pacing.ts";
+import { rest } from "../../rest.ts";
 import type { Watcher } from "../watch.ts";
 
 const POLL_MS = 2000;

@@ -6,7 +6,8 @@ import { digestOf } from "../../../core/json.ts";
 import { capped } from "../../../core/printable.ts";
 import type { Subscription } from "../../../tools/mcp/resources.ts";
 import type { Project } from "../../project.ts";
-import { Alarm, rest } from "../pacing.ts";
+import { rest } from "../../rest.ts";
+import { Alarm } from "../pacing.ts";
 import type { Watcher } from "../watch.ts";
 
 const POLL_MS = 60_000;
