@@ -168,15 +168,17 @@ export class Client {
   /** Starts a run that follows an ended one, under the present configuration, and reuses the steps that it finished. */
   async retry(id: string, { review, signal, ...options }: RetryOptions & FollowOptions<RetryPlan> = {}): Promise<Run> {
     const request = { id, ...options };
-    if (review && (await review(await this.call("POST /v1/runs/:id/retry/plan", request))) === false)
+    if (review && (await review(await this.call("POST /v1/runs/:id/retry/plan", request))) === false) {
       return this.get(id);
+    }
     return this.settled(await this.call("POST /v1/runs/:id/retry", request), signal);
   }
 
   /** Starts a run that follows an ended one, and runs the `undo` of each step that it finished, latest first. */
   async compensate(id: string, { review, signal }: FollowOptions<CompensationPlan> = {}): Promise<Run> {
-    if (review && (await review(await this.call("POST /v1/runs/:id/compensate/plan", { id }))) === false)
+    if (review && (await review(await this.call("POST /v1/runs/:id/compensate/plan", { id }))) === false) {
       return this.get(id);
+    }
     return this.settled(await this.call("POST /v1/runs/:id/compensate", { id }), signal);
   }
 
@@ -187,7 +189,8 @@ export class Client {
 
   /** Waits for a run to end, wait or stall. Aborting `signal` cancels it. Another's run, which you may not see, is given back. */
   async settled(given: Run, signal?: AbortSignal): Promise<Run> {
-    const [{ id }, { onEvent }] = [given, this.#options];
+    const { id } = given;
+    const { onEvent } = this.#options;
     if (given.stalled && given.status === "running") return signal?.aborted ? this.cancel(id) : given;
     const stopListening = onAbort(signal, () => void this.cancel(id).catch(() => undefined));
     try {

@@ -73,7 +73,8 @@ export async function checkApproval(home: Home, run: string, wait: Waiting, path
     if (paths) throw new CordonError("usage", `Paths can be chosen only for ${APPLY}.`);
     return;
   }
-  const [changes, node] = [select(wait.args.changes, paths), await home.holderOf(run)];
+  const changes = select(wait.args.changes, paths);
+  const node = await home.holderOf(run);
   if (node && !(await proposalOf(home, run))?.file) throw notShared(node, run);
   try {
     if (node) applying.checkKnownConflicts(changes);

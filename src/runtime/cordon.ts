@@ -162,8 +162,9 @@ export class Cordon {
   /** Says whether an `uncertain` act in a run's `waiting` took effect, and carries the run on. */
   async resolve(id: string, options: ResolveOptions & DecisionOptions): Promise<Run> {
     const { applied, result } = options;
-    if (typeof applied !== "boolean")
+    if (typeof applied !== "boolean") {
       throw new CordonError("usage", "Say whether the act was `applied`: true or false.");
+    }
     requireSmall("A result", result);
     return this.#decide(id, applied ? { kind: "applied", result: toJson(result) } : { kind: "not-applied" }, options);
   }

@@ -57,8 +57,9 @@ export class Launcher {
     }));
     const { started, program } = await (signal ? unlessAborted(signal, planning) : planning);
     const { id, isNew, driving } = await home.begin(started, isQueued ? undefined : program, idempotencyKey, most);
-    if (!isNew && started.follows)
+    if (!isNew && started.follows) {
       throw new CordonError("conflict", `${id} has just taken ${started.follows} further.`);
+    }
     if (!isNew && requestOf(await home.store.runs.started(id)) !== requestOf(started)) {
       throw new CordonError("conflict", `That idempotency key began ${id}, with a different request.`);
     }
@@ -84,7 +85,8 @@ export class Launcher {
   }
 
   isOwn(started: RunStarted): boolean {
-    const [{ origin }, own] = [frozenOf(started), this.origin];
+    const { origin } = frozenOf(started);
+    const own = this.origin;
     if (own.owner === "cli") return origin.owner === "cli";
     if (own.owner === "worker") return origin.owner !== "library" && origin.config === own.config;
     if (origin.config) return origin.config === own.config;

@@ -62,10 +62,8 @@ class Players {
       );
       return { value, labels: marks.all };
     }
-    const [agent, labels] = [
-      agentOf(cast, entry as AgentConfig, compile),
-      initialLabels(started, entry as AgentConfig),
-    ];
+    const agent = agentOf(cast, entry as AgentConfig, compile);
+    const labels = initialLabels(started, entry as AgentConfig);
     const scope = { caller: started.name, depth: 0, labels, tools: cast.toolsOf(started.name) };
     const task = { text: "", ...taskOf(started, gate.handles), earlier };
     if (chore === "compact") await compactAll(speakerFor(gate, scope, agent, task));
@@ -88,7 +86,8 @@ class Players {
   }
 
   async #named(cast: Cast, { name, prompt, inputs: given }: Child & { name: string }, inside: Inside): Promise<Answer> {
-    const [{ gate, at }, compile] = [inside, this.#compile];
+    const { gate, at } = inside;
+    const compile = this.#compile;
     const entry = findIn(cast, name) as AgentConfig | WorkflowConfig;
     const inputs = entry.inputs ? checkInputs(name, entry.inputs, given, compile) : given;
     const scope = namedScope(cast, inside, name, Object.keys(inputs));

@@ -145,7 +145,8 @@ function equipmentOf(project: Project, frozen: Frozen, services: ToolServices, g
   const tools = asAtStart(toolbox.select(patterns, services), frozen, project.loaded, services.runChild);
   return {
     granted(caller, name, isToCall) {
-      const [tool, own] = [tools.get(name), (isToCall && config.agents[caller]?.tools) || toolPatterns.get(caller)];
+      const tool = tools.get(name);
+      const own = (isToCall && config.agents[caller]?.tools) || toolPatterns.get(caller);
       return tool && isAmong(own ?? [], tool) ? tool : undefined;
     },
     async offers(signal) {

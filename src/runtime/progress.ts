@@ -32,7 +32,8 @@ export async function progressOf({ store, redactor }: Home, id: string): Promise
 }
 
 function outlineOf({ started, positions }: History): SketchedList | undefined {
-  const [{ workflows }, plan] = [frozenOf(started), positions.get(PLAN)?.result];
+  const { workflows } = frozenOf(started);
+  const plan = positions.get(PLAN)?.result;
   if (Object.hasOwn(workflows, started.name)) return sketch(workflows[started.name]?.steps);
   if (plan?.type !== "fact") return undefined;
   return sketch(workflow.shape.steps.parse(parse(plan.value as string).steps), ["steps"], PLAN);

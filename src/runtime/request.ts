@@ -98,8 +98,9 @@ export async function checkRequest(
   // An agent that declares no inputs takes any.
   const values = entry.inputs ? checkInputs(name, entry.inputs, given, await schemaCompiler()) : given;
   const names = Object.keys(values);
-  if (!isWorkflow(entry) && prompt.trim() === "" && names.length === 0 && !attachments)
+  if (!isWorkflow(entry) && prompt.trim() === "" && names.length === 0 && !attachments) {
     throw new CordonError("usage", `${name} needs a prompt.`);
+  }
 
   const marked = untrusted === true ? ["prompt", ...names] : untrusted || [];
   requireKnownMarks(marked, ["prompt", ...names, ...Object.keys(entry.inputs ?? {})]);

@@ -61,8 +61,9 @@ export class Toolbox {
     this.servers = Object.entries(mcp).map(([name, config]) => new McpServer(name, config, services));
     for (const tool of this.servers.flatMap((server) => server.tools())) this.#makers.set(tool.name, () => tool);
     for (const [name, definition] of Object.entries(custom)) {
-      if ([...this.names(), ...UNLISTED].includes(name))
+      if ([...this.names(), ...UNLISTED].includes(name)) {
         throw new CordonError("config", `There is already a tool called "${name}".`);
+      }
       const tool = customTool(name, definition, net, web.hosts);
       this.#makers.set(name, () => tool);
     }

@@ -23,8 +23,9 @@ const WAIT = /^\w+ \/v1\/(waits|approvals|questions|uncertain)\/:id/;
 /** Resolves to `id` in full, which may have been cut short. */
 export async function admit(key: string, { roles }: Route, context: Context, id?: string): Promise<string | undefined> {
   const { role, only = ["*"] } = context.caller;
-  if (roles !== "anyone" && !roles.includes(role))
+  if (roles !== "anyone" && !roles.includes(role)) {
     throw new CordonError("forbidden", `The role ${role} may not ${key}.`);
+  }
   if (!matchAny(only, key)) throw new CordonError("forbidden", `This credential is not for ${key}.`);
   if (RUN.test(key)) return runFor(context, id as string, key.startsWith("GET"));
   return WAIT.test(key) ? waitFor(context, id as string) : id;

@@ -39,7 +39,8 @@ export class Exchange {
   }
 
   async answer(route: Route, request: Request, parameters: { id?: string }): Promise<Response> {
-    const [began, { closing }] = [performance.now(), this.#site];
+    const began = performance.now();
+    const { closing } = this.#site;
     const stopListening = onAbort(closing, () => this.#over.abort(closing.reason));
     this.#wire.outgoing.once("close", () => {
       stopListening();
@@ -53,9 +54,13 @@ export class Exchange {
   }
 
   async #serve(route: Route, request: Request, parameters: { id?: string }): Promise<Response> {
-    const [site, key, address, { incoming }] = [this.#site, this.#key, this.#address, this.#wire];
+    const site = this.#site;
+    const key = this.#key;
+    const address = this.#address;
+    const { incoming } = this.#wire;
     const { daemon, config, routes } = site;
-    const [{ signal }, inForce] = [this.#over, daemon.project];
+    const { signal } = this.#over;
+    const inForce = daemon.project;
 
     // A probe comes by whatever address it finds, and learns nothing.
     const isProbe = PROBES.includes(key);
@@ -85,7 +90,8 @@ export class Exchange {
   }
 
   async #readBody({ maxBody = Infinity }: Route): Promise<Buffer> {
-    const [{ incoming }, max_body] = [this.#wire, Math.min(maxBody, this.#site.config.max_body)];
+    const { incoming } = this.#wire;
+    const max_body = Math.min(maxBody, this.#site.config.max_body);
     const tooLarge = (): HttpError => new HttpError(413, "usage", `A request may be ${showSize(max_body)} at most.`);
     if (Number(incoming.headers["content-length"]) > max_body) throw tooLarge();
     const chunks: Buffer[] = [];

@@ -59,10 +59,12 @@ export class Listener {
   /** Reads the certificate of a new configuration, and gives the way to put it in force. */
   renewal(config: ServerConfig): () => void {
     const [server, tls] = [this.#server, tlsOf(config)];
-    if (server instanceof TlsServer !== Boolean(tls))
+    if (server instanceof TlsServer !== Boolean(tls)) {
       throw new CordonError("config", "To turn TLS on or off needs a restart.");
-    if (tls?.requestCert && !this.#asksForCertificates)
+    }
+    if (tls?.requestCert && !this.#asksForCertificates) {
       throw new CordonError("config", "To add server.tls.client_ca needs a restart.");
+    }
     return () => tls && (server as TlsServer).setSecureContext(tls);
   }
 

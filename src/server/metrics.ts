@@ -28,7 +28,10 @@ export class Metrics {
     this.#counters = Object.fromEntries(counters);
     const gauge = (name: string, help: string, collect: (gauge: Gauge) => unknown, ...labelNames: string[]): Gauge =>
       new Gauge({
-        ...{ name: `cordon_${name}`, help, labelNames, registers },
+        name: `cordon_${name}`,
+        help,
+        labelNames,
+        registers,
         async collect() {
           this.reset();
           await collect(this);

@@ -26,13 +26,15 @@ export function requireMeantForUs({ socket, headers }: IncomingMessage, config: 
   if (!tls && !isNear && !isAmong(proxy, peer)) refuse("This server is reached only through its proxy.");
 
   const scheme = tls ? "https:" : "http:";
-  const [own, asked] = [url ? new URL(url) : undefined, URL.parse(`${scheme}//${headers.host}`)];
+  const own = url ? new URL(url) : undefined;
+  const asked = URL.parse(`${scheme}//${headers.host}`);
   // Any port will do, since a tunnel or a container may have changed it.
   const isLocal = isNear && (!peer || [...LOOPBACK_NAMES, listening].includes(asked?.hostname ?? ""));
   if (!isLocal && (!own || asked?.hostname !== own.hostname)) refuse("The Host header does not name this server.");
   const origins = [own?.origin, isLocal && peer ? asked?.origin : undefined];
-  if (headers.origin !== undefined && !origins.includes(headers.origin))
+  if (headers.origin !== undefined && !origins.includes(headers.origin)) {
     refuse("Requests from other origins are refused.");
+  }
 }
 
 /** Where people reach the server, for a request that was meant for it. */

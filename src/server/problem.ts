@@ -31,7 +31,8 @@ export function statusOf(error: unknown): number {
 }
 
 export function problem(error: unknown, detail: string): Response {
-  const [status, code] = [statusOf(error), error instanceof CordonError ? error.code : "internal"];
+  const status = statusOf(error);
+  const code = error instanceof CordonError ? error.code : "internal";
   const headers = {
     "content-type": "application/problem+json",
     ...(status === 401 && { "www-authenticate": 'Bearer realm="cordon"' }),

@@ -10,7 +10,8 @@ export async function refusal(
   route: string,
   error: unknown,
 ): Promise<string> {
-  const [{ daemon, register }, status] = [site, statusOf(error)];
+  const { daemon, register } = site;
+  const status = statusOf(error);
   if ([401, 403, 413, 429].includes(status) || error instanceof Concealed) {
     const why = error instanceof Concealed ? `It is another's. ${error.message}` : messageOf(error);
     await register.turnedAway(caller, address, route, why).catch((it) => daemon.log.error("audit.failed", it));

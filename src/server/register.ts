@@ -30,7 +30,8 @@ export class Register {
   }
 
   async turnedAway(caller: Caller | undefined, address: string, route: string, why: string): Promise<void> {
-    const [{ principal, via }, { store, redactor }] = [caller ?? {}, this.#daemon.home];
+    const { principal, via } = caller ?? {};
+    const { store, redactor } = this.#daemon.home;
     if (this.#refusals.add(principal ?? "") <= REFUSALS_A_MINUTE) {
       const reason = shorten(redactor.text(why), 300);
       return store.record({ type: "access.refused", principal, via, address, route, reason });

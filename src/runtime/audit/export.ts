@@ -73,7 +73,8 @@ async function recordsOf(audit: Audit, event: HomeLink["event"], withContent: bo
 }
 
 async function vouchedBy(audit: Audit, anchor: Anchor, withContent: boolean): Promise<AuditRecord[]> {
-  const [{ run }, { principal, after, events }] = [anchor, await audit.stretch(anchor)];
+  const { run } = anchor;
+  const { principal, after, events } = await audit.stretch(anchor);
   if (Array.isArray(events)) return runRecords(run, events, withContent).slice(after);
   return events.erased.slice(after).map(({ seq, type, time }) => ({
     chain: run,

@@ -45,12 +45,16 @@ export class Issuer {
   }
 
   sign(type: typeof CHECKPOINT | typeof RECEIPT | typeof PACK, credentialSubject: object): Promise<string> {
-    const [{ did }, now] = [this, new Date()];
+    const { did } = this;
+    const now = new Date();
     const credential = {
       "@context": CONTEXT,
       type: ["VerifiableCredential", type],
-      ...{ issuer: did, validFrom: now.toISOString(), credentialSubject },
-      ...{ iss: did, iat: Math.floor(now.getTime() / 1000) },
+      issuer: did,
+      validFrom: now.toISOString(),
+      credentialSubject,
+      iss: did,
+      iat: Math.floor(now.getTime() / 1000),
     };
     return new CompactSign(Buffer.from(JSON.stringify(credential)))
       .setProtectedHeader({ ...HEADER, kid: `${did}#${did.slice(DID_KEY.length)}` })

@@ -60,7 +60,11 @@ export function toOcsf(record: AuditRecord, issuer: string): object {
   const category_uid = Math.floor(kind.class_uid / 1000);
   const isRefusal = /\.(refused|flooded)$/.test(type) || record.status === "refused" || record.decision === "denied";
   return {
-    ...{ category_uid, category_name: CATEGORIES[category_uid], ...kind, activity_id, activity_name },
+    category_uid,
+    category_name: CATEGORIES[category_uid],
+    ...kind,
+    activity_id,
+    activity_name,
     type_uid: kind.class_uid * 100 + activity_id,
     time: Date.parse(time),
     message: type,
@@ -71,8 +75,12 @@ export function toOcsf(record: AuditRecord, issuer: string): object {
     metadata: {
       version: SCHEMA_VERSION,
       product: { name: "Cordon", vendor_name: "Cordon", version: VERSION },
-      ...{ uid: `${chain}:${seq}`, log_name: chain, sequence: seq, event_code: type },
-      ...{ correlation_uid: run, tenant_uid: issuer },
+      uid: `${chain}:${seq}`,
+      log_name: chain,
+      sequence: seq,
+      event_code: type,
+      correlation_uid: run,
+      tenant_uid: issuer,
     },
     ...fields,
     unmapped: record,

@@ -17,7 +17,8 @@ export async function checkpointOf(store: Store): Promise<string> {
 /** It is made from the verified journal alone. It is for outsiders, so it names no credential. */
 export async function receiptOf(store: Store, run: string, withContent: boolean): Promise<string> {
   const { events, hash } = await store.audit.journal(run);
-  const [started, ended] = [events[0] as Recorded<RunStarted>, events.find(({ type }) => type === "run.ended")];
+  const started = events[0] as Recorded<RunStarted>;
+  const ended = events.find(({ type }) => type === "run.ended");
   if (!ended) throw new CordonError("conflict", `${run} has not ended. It has a receipt once it has.`);
   const { name, principal, via, prompt, inputs, follows } = started;
   const { status, output, error, by } = ended as RunEnded;
@@ -26,7 +27,14 @@ export async function receiptOf(store: Store, run: string, withContent: boolean)
 
   return issuerOf(store).sign(RECEIPT, {
     id: `urn:cordon:${run}`,
-    ...{ run, name, principal, via, follows, status, code: error?.code, cancelled_by: by },
+    run,
+    name,
+    principal,
+    via,
+    follows,
+    status,
+    code: error?.code,
+    cancelled_by: by,
     dry_run: frozenOf(started).isDryRun || undefined,
     started_at: new Date(started.time).toISOString(),
     ended_at: new Date(ended.time).toISOString(),
@@ -47,8 +55,9 @@ function actsIn(records: readonly AuditRecord[], withContent: boolean): object[]
   const [acts, args] = [new Map<unknown, object>(), new Map<unknown, unknown>()];
   for (const { type, at, tool, path, effect, policy, approvers, time, status, decision, content } of records) {
     if (type === "tool.requested" && withContent) args.set(at, (content as ToolRequested).args);
-    if (effect === "act")
+    if (effect === "act") {
       acts.set(at, { at, tool, path, policy, approvers, time, status: "uncertain", args: args.get(at) });
+    }
     const outcome = type === "tool.unsent" ? "unsent" : (status ?? (decision?.endsWith("applied") && decision));
     const act = acts.get(at);
     if (act && outcome) acts.set(at, { ...act, status: outcome });

@@ -53,8 +53,12 @@ export function homeRecord(event: HomeLink["event"], withContent: boolean): Audi
 export function runRecords(run: string, events: readonly Recorded[], withContent: boolean): AuditRecord[] {
   const trail = new Trail(events[0] as RunStarted);
   return events.map(({ seq, time, ...event }) => ({
-    ...{ chain: run, seq, time: new Date(time).toISOString(), type: event.type },
-    ...{ run, principal: trail.started.principal },
+    chain: run,
+    seq,
+    time: new Date(time).toISOString(),
+    type: event.type,
+    run,
+    principal: trail.started.principal,
     ...trail.factsOf(event),
     ...(withContent && { content: event.type === "run.started" ? { ...event, frozen: undefined } : event }),
   }));

@@ -78,7 +78,12 @@ async function sparedBy(requested: ToolRequested, wait: Waiting, history: Histor
   if (!offer || wait.quorum) return undefined;
   const { sensitive } = wait.labels ?? NO_LABELS;
   const call: LabelledCall = {
-    ...{ tool, args, caller, inputSchema: offer.inputSchema, delegators: path.slice(0, -1), marks: UNMARKED },
+    tool,
+    args,
+    caller,
+    inputSchema: offer.inputSchema,
+    delegators: path.slice(0, -1),
+    marks: UNMARKED,
     declaration: {
       ...offer.declaration,
       effect: tool === "shell.run" && args.network ? "act" : offer.declaration.effect,

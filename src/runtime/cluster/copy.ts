@@ -9,7 +9,8 @@ import { clusterOf, type StoreSetting } from "./setting.ts";
 
 /** Moves this machine's SQLite home into the cluster. Its staged views stay where they are, and become a node. */
 export async function copyHome(env: Environment, redactor: Redactor, setting?: StoreSetting): Promise<Moved> {
-  const [directory, cluster] = [homeDirectory(env), await clusterOf(setting, env, redactor)];
+  const directory = homeDirectory(env);
+  const cluster = await clusterOf(setting, env, redactor);
   if (!cluster) {
     throw new CordonError("usage", "There is no store to copy to. Name one in `store`, or in CORDON_STORE_URL.");
   }

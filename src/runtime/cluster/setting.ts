@@ -28,7 +28,8 @@ export async function settingIn(path: string, cwd: string): Promise<StoreSetting
   const text = attempt(() => readTextFile(path));
   if (!text || !/\bstore["']?\s*:/.test(text)) return undefined;
   const document = (await import("../../config/yaml.ts")).yamlDocument(displayPath(path, cwd), text);
-  const [found, directory] = [parseWith(z.looseObject({ store: store.nullish() }), document).store, dirname(path)];
+  const found = parseWith(z.looseObject({ store: store.nullish() }), document).store;
+  const directory = dirname(path);
   for (const ref of storeSecrets(found)) if (ref.file) ref.file = resolvePath(directory, ref.file);
   return found ? { store: found, directory } : undefined;
 }

@@ -27,7 +27,8 @@ export function mayStart({ run }: Caller, name: string): boolean {
 
 /** To deny a call is always safe, so an operator may do that even where a policy names other approvers. */
 export function mayDecide(caller: Caller, { kind, quorum, principal: asked }: Waiting, run: Owned): boolean {
-  const [{ role, principal }, owner] = [caller, run.principal];
+  const { role, principal } = caller;
+  const owner = run.principal;
   if (kind === "question") return asked === undefined ? maySee(caller, run) : asked === principal;
   if (role === "agent" || (kind !== "approval" && kind !== "uncertain")) return false;
   if (role === "user") return quorum?.some((each) => isNamed(each, principal, owner)) ?? false;

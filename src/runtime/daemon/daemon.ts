@@ -131,7 +131,8 @@ export class Daemon {
   /** Starts a run, or queues it. The caller has seen to it that this is allowed. */
   async submit(plan: () => Promise<RunStarted>, idempotencyKey?: string): Promise<string> {
     if (this.isDraining) throw new CordonError("stopped", "The server is shutting down.");
-    const [{ isCluster }, { queue }] = [this.home.store, this.project.config.server];
+    const { isCluster } = this.home.store;
+    const { queue } = this.project.config.server;
     // In a cluster each principal has a queue of that length, so that nobody's burst shuts the others out.
     const options = { idempotencyKey, most: isCluster ? queue : undefined };
     if (this.#slots.free > 0) {
@@ -210,7 +211,8 @@ export class Daemon {
   }
 
   async #reload(by: string): Promise<void> {
-    const [old, { store, redactor }] = [this.project, this.home];
+    const old = this.project;
+    const { store, redactor } = this.home;
     let next: Project | undefined;
     let startDuties: () => void;
     try {

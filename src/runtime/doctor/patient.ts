@@ -101,8 +101,9 @@ async function readConfiguration(
   const name = path && displayPath(path, cwd);
   if (found) {
     const state = await standingOf(loaded, env, home);
-    if (!state)
+    if (!state) {
       throw new Error(`Only the store knows whether ${name} is trusted. Mend that, or pass --config ${name}.`);
+    }
     const problem = state === "changed" ? "has changed since you trusted it" : "is not trusted yet";
     if (state !== "trusted") throw new Error(`${name} ${problem}. Run \`cordon trust\` to see what it grants.`);
   }

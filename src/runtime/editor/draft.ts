@@ -122,8 +122,9 @@ async function checkUnchanged(project: Project, name: string, source: Source, ne
 }
 
 async function checkDraft({ loaded, options }: Project, name: string, source: Source, next: string): Promise<Report> {
-  if (Buffer.byteLength(next) > MIB)
+  if (Buffer.byteLength(next) > MIB) {
     throw new CordonError("usage", "The file would be larger than the limit of 1 MiB.");
+  }
   if (source.path === loaded.path) requireConfined(displayPath(source.path, options.cwd), name, source, next);
   const overlay = new Map([...loaded.files, [source.path, next]]);
   const candidate = await loadConfig(loaded.path as string, { cwd: options.cwd, env: options.env, overlay });
@@ -140,7 +141,8 @@ async function checkDraft({ loaded, options }: Project, name: string, source: So
 
 /** An anchor in a workflow can stand in a policy, and text in its place would name a file to be read. */
 function requireConfined(shown: string, name: string, { file, passage }: Source, next: string): void {
-  const [before, after] = [yamlDocument(shown, file).value, yamlDocument(shown, next).value];
+  const before = yamlDocument(shown, file).value;
+  const after = yamlDocument(shown, next).value;
   const refuse = (why: string): CordonError =>
     new CordonError("config", `${shown}:${passage.line + 1}:${passage.indent + 1}: ${why}`);
   const { workflows } = after as JsonObject;

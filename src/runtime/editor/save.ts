@@ -16,8 +16,9 @@ export function saveWorkflow(daemon: Daemon, name: string, text: string, digest:
     const readOnly = whyReadOnly(source);
     if (readOnly) throw new CordonError("conflict", readOnly);
     const draft = await tryDraft(project, name, text);
-    if (draft.digest !== digest)
+    if (draft.digest !== digest) {
       throw new CordonError("conflict", "That is not the change that was shown. Review it again.");
+    }
     const error = draft.report.problems.find(({ severity }) => severity === "error");
     if (error) throw new CordonError("usage", `The workflow has an error: ${error.message}`);
 
@@ -37,8 +38,9 @@ export function saveWorkflow(daemon: Daemon, name: string, text: string, digest:
 function requireUnchanged({ loaded: { files, lockPath } }: Project): void {
   const paths = new Set([...files.keys(), ...(existsSync(lockPath) ? [lockPath] : [])]);
   const changed = [...paths].find((path) => attempt(() => readTextFile(path, 16 * MIB)) !== files.get(path));
-  if (changed)
+  if (changed) {
     throw new CordonError("conflict", `${changed} has changed since the server read it. Reload the server first.`);
+  }
 }
 
 function replace(path: string, text: string): void {

@@ -38,7 +38,8 @@ export class Identities {
   }
 
   async withProvider<T>(work: (provider: Provider) => Promise<T>): Promise<T> {
-    const [{ oidc, access }, { net, secrets, hold }] = [this.#config, this.#services];
+    const { oidc, access } = this.#config;
+    const { net, secrets, hold } = this.#services;
     if (!oidc) throw new CordonError("not_found", "This server has no OIDC provider.");
     this.#provider ??= import("./provider.ts").then(({ Provider }) => {
       const claims = [oidc.principal, ...access.flatMap((rule) => Object.keys(rule.oidc ?? {}))];

@@ -66,8 +66,14 @@ export class Provider {
     const url = URL.parse((await this.#metadata.get(MAX_AGE_MS)).authorization_endpoint ?? "");
     if (!url) throw this.#unusable("It has no authorization endpoint.");
     const query = {
-      ...{ response_type: "code", client_id: this.#client.client_id, redirect_uri: redirectUri, scope, state, nonce },
-      ...{ code_challenge: await oauth.calculatePKCECodeChallenge(verifier), code_challenge_method: "S256" },
+      response_type: "code",
+      client_id: this.#client.client_id,
+      redirect_uri: redirectUri,
+      scope,
+      state,
+      nonce,
+      code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
+      code_challenge_method: "S256",
       ...(scope.split(" ").includes("offline_access") && { prompt: "consent" }),
     };
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);

@@ -62,8 +62,10 @@ export class Notifier {
 
   /** Resolves to false when an attempt failed. */
   async #send(notice: Notice, serverUrl: string, stop: AbortSignal): Promise<boolean> {
-    const [{ home, launcher, log }, { id, run }] = [this.#daemon, notice];
-    const [{ outbox, runs, waits }, attempt] = [home.store, notice.attempts + 1];
+    const { home, launcher, log } = this.#daemon;
+    const { id, run } = notice;
+    const { outbox, runs, waits } = home.store;
+    const attempt = notice.attempts + 1;
     const about = { run, id, channel: this.#name, attempt };
     try {
       const wait = await waits.get(id);
@@ -107,7 +109,8 @@ const JSON_TYPE = { "content-type": "application/json" };
 function forWebhook({ run, wait, opened_at }: OpenWait, url: string, signer: Webhook): Pick<Post, "headers" | "body"> {
   const { id, tool, expires_at } = wait;
   const data = { id, url, tool, run: run.id, name: run.name, principal: run.principal, expires_at };
-  const [body, now] = [JSON.stringify({ type: "approval.waiting", timestamp: opened_at, data }), new Date()];
+  const body = JSON.stringify({ type: "approval.waiting", timestamp: opened_at, data });
+  const now = new Date();
   const signed = {
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),

@@ -23,11 +23,17 @@ export function encode(spans: readonly Span[], { encoding, service }: TracesConf
   const readable = spans.map(({ traceId, id, parent, name, isRemote, start, end, attributes, events }): Readable => {
     const context = (spanId: string): ReturnType<Readable["spanContext"]> => ({ traceId, spanId, traceFlags: SAMPLED });
     return {
-      ...{ name, resource, instrumentationScope, links: [], ended: true },
+      name,
+      resource,
+      instrumentationScope,
+      links: [],
+      ended: true,
       kind: isRemote ? CLIENT : INTERNAL,
       spanContext: () => context(id),
       parentSpanContext: parent && context(parent.id),
-      ...{ startTime: hrTime(start), endTime: hrTime(end), duration: hrTime(end - start) },
+      startTime: hrTime(start),
+      endTime: hrTime(end),
+      duration: hrTime(end - start),
       status: { code: attributes["error.type"] ? ERROR : UNSET },
       attributes: defined(attributes),
       events: events.map((event) => ({
@@ -35,7 +41,9 @@ export function encode(spans: readonly Span[], { encoding, service }: TracesConf
         time: hrTime(event.time),
         attributes: defined(event.attributes),
       })),
-      ...{ droppedAttributesCount: 0, droppedEventsCount: 0, droppedLinksCount: 0 },
+      droppedAttributesCount: 0,
+      droppedEventsCount: 0,
+      droppedLinksCount: 0,
     };
   });
   const { type, serializer } = ENCODINGS[encoding];

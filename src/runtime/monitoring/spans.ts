@@ -73,11 +73,13 @@ class Trace {
 
   #chat(event: Recorded<events.ModelIntent>): Span {
     const [provider = "", ...rest] = event.model.split("/");
-    const [operation, model] = [event.isEmbedding ? "embeddings" : "chat", rest.join("/")];
+    const operation = event.isEmbedding ? "embeddings" : "chat";
+    const model = rest.join("/");
     const attributes = { "gen_ai.provider.name": PROVIDERS[provider] ?? provider, "gen_ai.request.model": model };
     const parent = this.#callerOf(event);
-    if (parent.attributes["gen_ai.agent.name"])
+    if (parent.attributes["gen_ai.agent.name"]) {
       parent.attributes["gen_ai.provider.name"] ??= attributes["gen_ai.provider.name"];
+    }
     const span = this.#open(event.at, parent, operation, model, event.time, { ...attributes, "cordon.at": event.at });
     return Object.assign(span, { isRemote: true });
   }
@@ -125,8 +127,13 @@ class Trace {
 
   #open(key: string, parent: Span | undefined, operation: string, of: string, time: number, given: Attributes): Span {
     const span = this.spans.get(key) ?? {
-      ...{ traceId: this.#traceId, id: hash("sha256", this.#traceId + key).slice(0, 16), parent },
-      ...{ name: `${operation} ${of}`, start: time, end: time, events: [] },
+      traceId: this.#traceId,
+      id: hash("sha256", this.#traceId + key).slice(0, 16),
+      parent,
+      name: `${operation} ${of}`,
+      start: time,
+      end: time,
+      events: [],
       attributes: { "gen_ai.operation.name": operation, ...given },
     };
     this.spans.set(key, span);

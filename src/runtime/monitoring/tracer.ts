@@ -59,12 +59,14 @@ export class Tracer {
       let [spans, seen]: [Span[], number] = [[], from];
       for (const event of events) {
         if (spans.length >= this.#batch) break;
-        if (event.type === "run.ended" && event.time > Date.now() - BACKLOG_MS)
+        if (event.type === "run.ended" && event.time > Date.now() - BACKLOG_MS) {
           spans = spans.concat(await this.#spansOf(event.run));
+        }
         seen = event.seq;
       }
-      for (let first = 0; first < spans.length; first += this.#batch)
+      for (let first = 0; first < spans.length; first += this.#batch) {
         await this.#send(spans.slice(first, first + this.#batch), stop);
+      }
       done = seen;
       return isFull || done !== events.at(-1)?.seq;
     } finally {

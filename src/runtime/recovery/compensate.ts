@@ -41,8 +41,9 @@ export async function planCompensation(home: Home, project: Project, origin: Ori
     throw new CordonError("conflict", `Nobody knows yet whether ${uncertain.tool} took effect in ${id}. ${next}`);
   }
   const { compensation, isDryRun } = frozenOf(await home.store.runs.started(id));
-  if (compensation)
+  if (compensation) {
     throw new CordonError("usage", `${id} is a compensation. If it failed, \`cordon retry\` takes it further.`);
+  }
   if (isDryRun) throw new CordonError("usage", `${id} was a dry run, so there is nothing to undo.`);
   const planned = await planUndos(home, project, origin, id);
   if (planned.plan.undo.length > 0) return planned;
@@ -59,8 +60,9 @@ export async function compensationAgain(
   old: RunStarted,
 ): Promise<RunStarted> {
   const { compensation } = frozenOf(old) as Required<Frozen>;
-  if (!(await isErased(home, compensation.of)))
+  if (!(await isErased(home, compensation.of))) {
     return (await planUndos(home, project, origin, compensation.of)).started;
+  }
   return startOf([old], await freeze(project, origin, old.name, optionsOf(old)), compensation, old.vouched);
 }
 

@@ -22,7 +22,8 @@ import { type Rehearsed, rehearse } from "./rehearse.ts";
 
 /** Refuses a run that could still act, and one that has been followed already. */
 export async function requireFollowable({ store: { runs } }: Home, id: string): Promise<void> {
-  const [{ status, conversation }, follower] = [await runs.get(id), await runs.follower(id)];
+  const { status, conversation } = await runs.get(id);
+  const follower = await runs.follower(id);
   if (conversation) throw new CordonError("usage", `${id} is part of a conversation. Send another message in that.`);
   if (follower) throw alreadyFollowed(id, follower, await runs.started(follower).catch(() => undefined));
   if (status === "running" || status === "waiting") {

@@ -29,7 +29,9 @@ export class Dispatcher {
   }
 
   async work(signal: AbortSignal): Promise<void> {
-    const [{ home, log }, trigger, alarm] = [this.#daemon, this.#trigger, new Alarm()];
+    const { home, log } = this.#daemon;
+    const trigger = this.#trigger;
+    const alarm = new Alarm();
     const stops = [
       this.#deliveries.intake.listen(() => alarm.ring()),
       home.feed.observe((_run, { type }) => type === "run.ended" && trigger.overlap !== "allow" && alarm.ring()),
@@ -45,7 +47,9 @@ export class Dispatcher {
 
   /** Resolves to false if it has to wait. */
   async #dispatch(delivery: Waiting, signal: AbortSignal): Promise<boolean> {
-    const [daemon, trigger, { id }] = [this.#daemon, this.#trigger, delivery];
+    const daemon = this.#daemon;
+    const trigger = this.#trigger;
+    const { id } = delivery;
     const request = await this.#requestOf(delivery);
     if (!request) return true;
     // Half of the queue is left for people.
@@ -103,7 +107,8 @@ export class Dispatcher {
 
   /** The reason may quote the payload, so it is kept with that and not logged. */
   async #fail(delivery: Waiting, error: unknown): Promise<void> {
-    const [{ home, log }, { name }] = [this.#daemon, this.#trigger];
+    const { home, log } = this.#daemon;
+    const { name } = this.#trigger;
     await this.#deliveries.fail(this.#trigger, delivery, shorten(home.redactor.text(messageOf(error)), 1000));
     log.error("delivery.failed", `\`cordon trigger list ${name}\` says why.`, { trigger: name, delivery: delivery.id });
   }

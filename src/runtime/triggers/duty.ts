@@ -17,7 +17,8 @@ const PRUNE_EVERY_MS = 30 * 60_000;
 type Work = (signal: AbortSignal) => Promise<void>;
 
 export const serveTriggers: Duty = async (daemon, project) => {
-  const [triggers, { deliveries }] = [Object.values(project.config.triggers), daemon.home.store];
+  const triggers = Object.values(project.config.triggers);
+  const { deliveries } = daemon.home.store;
   const works = await Promise.all(triggers.map((trigger) => prepare(daemon, project, trigger)));
   const tidy: Work = (signal) =>
     persevere(daemon.log, {}, signal, async () => {

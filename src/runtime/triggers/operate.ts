@@ -32,7 +32,8 @@ export async function standingOf({ store: { deliveries } }: Home, trigger: Trigg
   const { name, kind, run } = trigger;
   const place = isClock(trigger) ? placeIn(await deliveries.intake.cursor(trigger), trigger) : undefined;
   const next = typeof place === "number" ? (await scheduleOf(trigger)).next(place) : undefined;
-  const [[last], counts] = [await deliveries.list(trigger, 1), await deliveries.count(trigger)];
+  const [last] = await deliveries.list(trigger, 1);
+  const counts = await deliveries.count(trigger);
   return { name, kind, run, ...counts, next_at: next ? new Date(next).toISOString() : undefined, last };
 }
 

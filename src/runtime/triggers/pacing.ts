@@ -22,7 +22,8 @@ export class Alarm {
       const woken = new Promise<void>((wake) => {
         this.#wake = wake;
       });
-      const [timer, stopListening] = [setTimeout(() => this.#wake?.(), ms), onAbort(signal, () => this.#wake?.())];
+      const timer = setTimeout(() => this.#wake?.(), ms);
+      const stopListening = onAbort(signal, () => this.#wake?.());
       await woken;
       clearTimeout(timer);
       stopListening();

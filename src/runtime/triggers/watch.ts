@@ -41,7 +41,8 @@ export async function keepWatch(
     cursor ??= await intake.cursor(trigger);
     const found = await watcher.look(placeIn(cursor, trigger), room, signal);
     if (found) {
-      const [{ version }, value] = [cursor, { subject: subjectOf(trigger), place: found.place }];
+      const { version } = cursor;
+      const value = { subject: subjectOf(trigger), place: found.place };
       cursor = undefined;
       if (!(await intake.advance(trigger, version, value, found.arrivals))) return;
       cursor = { version: version + 1, value };

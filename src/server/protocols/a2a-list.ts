@@ -28,7 +28,8 @@ async function search(
   { contextId, status: state, pageToken }: ListTasksRequest,
   limit: number,
 ): Promise<{ found: Run[]; totalSize: number }> {
-  const [conversation, last] = [contextId || undefined, pageToken ? await ownRun(peer, pageToken) : undefined];
+  const conversation = contextId || undefined;
+  const last = pageToken ? await ownRun(peer, pageToken) : undefined;
   if (pageToken && !last) throw new CordonError("usage", "That is no page token.");
   const alone = contextId.startsWith("run_") ? await ownRun(peer, contextId) : undefined;
   const isAlone = alone && contextOf(alone) === contextId;

@@ -37,7 +37,8 @@ function start(peer: Peer, name: string, { messageId, contextId, parts }: Messag
 }
 
 async function answer(peer: Peer, { taskId, contextId, parts, metadata }: Message): Promise<string> {
-  const [run, { text, data, files }] = [await peer.get(taskId), contentOf(parts)];
+  const run = await peer.get(taskId);
+  const { text, data, files } = contentOf(parts);
   if (contextId && contextId !== contextOf(run)) throw new CordonError("usage", `${run.id} is in another context.`);
   if (files.length > 0 || (data.length > 0 && parts.length > 1)) {
     throw new CordonError("usage", "An answer is text, or one data part.");

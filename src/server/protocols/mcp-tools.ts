@@ -65,7 +65,8 @@ function runTool<Shape extends z.ZodRawShape>(
 /** Its inputs are its arguments, beside `prompt` and `conversation` unless inputs have those names. */
 export function entryTool(name: string, entry: Entry): OfferedTool {
   const { properties, required } = inputSchemaOf(entry);
-  const [isAgent, hasInputs] = [!isWorkflow(entry), Object.keys(properties).length > 0];
+  const isAgent = !isWorkflow(entry);
+  const hasInputs = Object.keys(properties).length > 0;
   const isFree = (key: string): boolean => !Object.hasOwn(properties, key);
   const prompt = z.string().describe("The whole task. It sees nothing else of your conversation.");
   const conversation = z.string().optional().describe("An id of your choice. Calls with the same id share a history.");

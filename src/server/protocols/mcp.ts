@@ -18,7 +18,8 @@ const IDEMPOTENCY_KEY = "dev.cordon/idempotency-key";
 const logger: sdk.SdkLogger = {};
 
 export async function serveMcp(peer: Peer, seconds: number): Promise<Response> {
-  const [{ request, signal, caller, home }, message] = [peer.context, peer.message()];
+  const { request, signal, caller, home } = peer.context;
+  const message = peer.message();
   const { method, params } = message;
   if (method === "notifications/cancelled" && isObject(params)) {
     const id = await home.store.runs.begunBy(caller.principal, keyOfCall(peer, params.requestId));

@@ -91,7 +91,8 @@ export class Peer {
 
   /** The run as it is now, as soon as it rests, and every second besides, until it ends or the time is up. */
   async *follow(id: string, seconds = Infinity): AsyncGenerator<Run> {
-    const [{ signal }, deadline] = [this.context, Date.now() + seconds * 1000];
+    const { signal } = this.context;
+    const deadline = Date.now() + seconds * 1000;
     const left = (): number => Math.max(0, deadline - Date.now());
     let run = await this.get(id);
     yield run;

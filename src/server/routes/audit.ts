@@ -15,7 +15,9 @@ const time = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
 /** Content has a route of its own, so that a token for shipping records can be kept from it. */
 function exporting(id: string, summary: string, withContent: boolean) {
   return route({
-    ...{ id, summary, roles: OPERATOR },
+    id,
+    summary,
+    roles: OPERATOR,
     query: {
       format: z.enum(["jsonl", "ocsf"]).default("jsonl"),
       cursor: z.string().max(100).optional().describe("That of the page, or of the export, before."),

@@ -83,7 +83,8 @@ export const DEVICE = {
     output: "application/json",
     maxBody,
     async handle(_input, context) {
-      const [form, { devices }] = [formOf(context.body), context.home.store.sessions];
+      const form = formOf(context.body);
+      const { devices } = context.home.store.sessions;
       if (form.get("grant_type") !== GRANT) return failure("unsupported_grant_type");
       const code = form.get("device_code");
       if (!code) return failure("invalid_request");
@@ -103,7 +104,8 @@ export const DEVICE = {
     output: HTML,
     maxBody,
     async handle(_input, context) {
-      const [{ request, site, home }, proof] = [context, await signInFirst(context)];
+      const { request, site, home } = context;
+      const proof = await signInFirst(context);
       if (proof instanceof Response) return proof;
       const typed = new URL(request.url).searchParams.get("user_code");
       if (!typed) return codePage();

@@ -74,7 +74,8 @@ export const MEMORY = {
       const targets = new Set([...ids, ...matches.map(({ id, space }) => (filter.run ? id : space))]);
       const named = await curator.forget([...targets], context.caller.principal);
       const entries = hasIds ? named : matches;
-      const [scrubbed, runs] = [await eraser.scrub(), [] as string[]];
+      const scrubbed = await eraser.scrub();
+      const runs = [] as string[];
       for (const run of new Set(entries.flatMap(({ versions }) => versions.map(({ origin }) => origin.run)))) {
         if ((await eraser.isErased(run)) === false) runs.push(run);
       }

@@ -35,7 +35,8 @@ export const OVERVIEW = {
     async handle(_input, { caller, home: { store } }) {
       const latest = (await store.runs.conversations(caller.principal)).slice(0, MOST_CONVERSATIONS);
       const summary = async (run: string) => {
-        const [{ conversation = "", name, prompt }, found] = [await store.runs.started(run), await store.runs.get(run)];
+        const { conversation = "", name, prompt } = await store.runs.started(run);
+        const found = await store.runs.get(run);
         return { id: conversation, name, prompt: shorten(prompt, 200), at: found.started_at };
       };
       return Promise.all(latest.map(summary));

@@ -19,7 +19,8 @@ const session = z.object({
 });
 
 function shown({ id, kind, principal, from, since, until }: Session): z.output<typeof session> {
-  const [created_at, expires_at] = [new Date(since).toISOString(), new Date(until).toISOString()];
+  const created_at = new Date(since).toISOString();
+  const expires_at = new Date(until).toISOString();
   return { id, kind, principal, via: from, created_at, expires_at };
 }
 

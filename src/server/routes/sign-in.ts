@@ -61,7 +61,8 @@ export const SIGN_IN = {
     summary: "Trade the `token` or the `link` in a form for a session's cookie",
     status: 303,
     async handle(_input, context) {
-      const [{ request, site }, form] = [context, formOf(context.body)];
+      const { request, site } = context;
+      const form = formOf(context.body);
       requireOwnPage(request.headers.get("origin"));
       const [link, token] = [form.get("link"), form.get("token")?.trim() ?? ""];
       return signedIn(await (link ? shownByLink(link, site) : shownByToken(token, site)), form.get("next"), context);
@@ -74,7 +75,8 @@ export const SIGN_IN = {
     summary: "Go to the OIDC provider to sign in",
     status: 303,
     async handle(_input, context) {
-      const [seed, next] = [randomBytes(32).toString("hex"), pathOf(queryOf(context).get("next"))];
+      const seed = randomBytes(32).toString("hex");
+      const next = pathOf(queryOf(context).get("next"));
       const attempt = attemptOf(seed, context);
       const url = await context.daemon.project.identities.withProvider((provider) => provider.signInUrl(attempt));
       return redirect(url, setCookie("attempt", seed + next, ATTEMPT_SECONDS, context.site));

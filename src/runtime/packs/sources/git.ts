@@ -41,7 +41,8 @@ export async function gitPack(spec: string, project: Project): Promise<PackFiles
   }
   const url = new URL(address);
   const mounts = url.protocol === "file:" ? [mountOf(url, project)] : [];
-  const [sandbox, account] = [await project.sandbox(), accountOf("git", mounts)];
+  const sandbox = await project.sandbox();
+  const account = accountOf("git", mounts);
   const job: Job = {
     argv: ["sh", "-c", SCRIPT, "sh", mounts[0]?.target ?? url.href, commit, commit.length > 40 ? "sha256" : "sha1"],
     cwd: "/tmp",
@@ -54,7 +55,8 @@ export async function gitPack(spec: string, project: Project): Promise<PackFiles
   let passage: Passage | undefined;
   try {
     if (mounts.length === 0) {
-      const [{ net, secrets }, hosts] = [project, [endpointOf(url)]];
+      const { net, secrets } = project;
+      const hosts = [endpointOf(url)];
       passage = await new Egress({ net, secrets, credentials: [], webHosts: hosts }).open(job, hosts);
     }
     const { code, stopped, stdout, stderr } = await sandbox.run(passage?.job ?? job);

@@ -23,7 +23,8 @@ export async function after(trigger: Trigger, _project: Project, home: Home): Pr
     async look(place, room) {
       if (place === undefined) return { place: first, arrivals: [] };
       let seq = Math.max(place, passed);
-      const [events, arrivals] = [await home.store.homeEvents(seq, PAGE), [] as Arrival[]];
+      const events = await home.store.homeEvents(seq, PAGE);
+      const arrivals = [] as Arrival[];
       for (const event of events) {
         if (arrivals.length >= room) break;
         const isWanted = event.type === "run.ended" && wanted.includes(event.status);

@@ -22,7 +22,8 @@ export async function scheduleOf({ cron, timezone = "UTC", every, at = "" }: Tri
 }
 
 export async function clock(trigger: Trigger): Promise<Watcher<number>> {
-  const [schedule, { missed = "latest" }] = [await scheduleOf(trigger), trigger];
+  const schedule = await scheduleOf(trigger);
+  const { missed = "latest" } = trigger;
   return {
     async look(place, room): Promise<Found<number> | undefined> {
       const now = Date.now();

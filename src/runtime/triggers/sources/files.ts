@@ -31,7 +31,9 @@ export async function files(trigger: Trigger, project: Project): Promise<Watcher
   return {
     async look(place, room, signal) {
       if (!place) return { place: [...last.files], arrivals: [] };
-      const [known, before, now] = [new Map(place), last, await scan(trigger, project, signal)];
+      const known = new Map(place);
+      const before = last;
+      const now = await scan(trigger, project, signal);
       last = now;
       const arrivals: Arrival[] = [];
       for (const path of [...new Set([...known.keys(), ...now.files.keys()])].sort()) {
@@ -54,7 +56,9 @@ async function scan({ files: folder = "", match }: Trigger, project: Project, si
   const view = View.plain(project.config.workspace.path ?? project.options.cwd, project.hide());
   const isShown = shownIn(tree.root, { hide: [] }, { hidden: project.hiddenPaths(), view });
   const wanted = ignore({ allowRelativePaths: true }).add(match ?? "*");
-  const [found, unread, directories] = [new Map<string, string>(), new Set<string>(), [""]];
+  const found = new Map<string, string>();
+  const unread = new Set<string>();
+  const directories = [""];
   let seen = 0;
   for (const directory of directories) {
     const entries = attempt(() => tree.list(directory));

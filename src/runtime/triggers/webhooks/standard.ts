@@ -13,7 +13,8 @@ export const standard: Scheme = {
     throw new CordonError("secret", `its secret must be whsec_ and then ${MIN_KEY_BYTES} bytes or more in base64.`);
   },
   proof(headers) {
-    const [id, time] = [headers.get("webhook-id"), headers.get("webhook-timestamp") ?? ""];
+    const id = headers.get("webhook-id");
+    const time = headers.get("webhook-timestamp") ?? "";
     const signatures = id ? marked("v1,", (headers.get("webhook-signature") ?? "").split(" ")) : [];
     return { signatures, prefix: `${id}.${time}.`, time };
   },
