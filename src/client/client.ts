@@ -41,9 +41,6 @@ export class Client {
 
   /** Nothing is sent until the first call. */
   constructor(options: ClientOptions) {
-    if (!/^https?:\/\//i.test(options?.url)) {
-      throw new CordonError("usage", 'A Client needs its server, as in { url: "https://cordon.example.com", token }.');
-    }
     this.#options = options;
   }
 

@@ -23,6 +23,9 @@ export async function send(
   input: object,
   options: CallOptions = {},
 ): Promise<unknown> {
+  if (!/^https?:\/\//i.test(connection?.url)) {
+    throw new CordonError("usage", 'A Client needs its server, as in { url: "https://cordon.example.com", token }.');
+  }
   const [method, template] = key.split(" ") as [string, string];
   const { id, part, wait, ...rest } = input as Record<string, unknown>;
   const parameters: Record<string, unknown> = { id, part };

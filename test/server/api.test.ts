@@ -58,7 +58,7 @@ test("an idempotency key begins one run, for one principal and one request", asy
 });
 
 test("a client says when it has no server, or gets no reply from it", async () => {
-  expect(() => new Client({ url: "localhost:7878" })).toThrow("needs its server");
+  await expect(new Client({ url: "localhost:7878" }).get("run_1")).rejects.toThrow("needs its server");
   const { url } = await serve((request) => request.socket.destroy());
   await expect(new Client({ url }).get("run_1")).rejects.toMatchObject({
     code: "network",
