@@ -8,10 +8,18 @@ export interface Target {
   port: number;
 }
 
+interface Entry {
+  host: string;
+  port?: number;
+}
+
 const WEB_PORTS = [80, 443];
 
+/** A URL's host may also be `*.example.com` or `10.0.0.1..`, which a pattern, a resolver and a proxy each read their own way. */
+const NAME = /^[\w-]+(\.[\w-]+)*$/;
+
 export function targetOf(url: URL): Target {
-  return { host: bare(url.hostname), port: Number(url.port) || (url.protocol === "https:" ? 443 : 80) };
+  return { host: bare(url.hostname), port: Number(url.port || (url.protocol === "https:" ? 443 : 80)) };
 }
 
 /** The entry that names exactly this URL's host and port. */
@@ -29,10 +37,14 @@ function bare(host: string): string {
   return host.replace(/^\[|\]$|\.$/g, "");
 }
 
-function parse(entry: string): { host: string; port?: number } {
+function parse(entry: string): Entry {
   const [, host = "", port] = /^(.*?)(?::(\d+))?$/.exec(entry) ?? [];
   // The parser takes `*` as a label like any other, and turns a host that is not valid into "", which matches none.
   return { host: bare(domainToASCII(host)), port: port ? Number(port) : undefined };
+}
+
+function portsOf({ port }: Entry): number[] {
+  return port === undefined ? WEB_PORTS : [port];
 }
 
 function hostMatches(pattern: string, host: string): boolean {
@@ -41,13 +53,10 @@ function hostMatches(pattern: string, host: string): boolean {
 
 /** Whether some endpoint is on both lists. */
 export function overlap(some: readonly string[], others: readonly string[]): boolean {
-  const ports = ({ port }: { port?: number }): number[] => (port ? [port] : WEB_PORTS);
-  return some.map(parse).some((a) =>
-    others
-      .map(parse)
-      .filter((b) => hostMatches(a.host, b.host) || hostMatches(b.host, a.host))
-      .some((b) => ports(a).some((port) => ports(b).includes(port))),
-  );
+  const meet = (a: Entry, b: Entry): boolean =>
+    (hostMatches(a.host, b.host) || hostMatches(b.host, a.host)) &&
+    portsOf(a).some((port) => portsOf(b).includes(port));
+  return some.some((a) => others.some((b) => meet(parse(a), parse(b))));
 }
 
 /** For `no_proxy`, where an entry without a port means every port. */
@@ -62,11 +71,10 @@ export function isListed(entries: readonly string[], { host, port }: Target): bo
  * (an address, `localhost`, or a host with its port), and a special one must be written out as an address.
  */
 export function allowedClasses(entries: readonly string[], { host, port }: Target): AddressClass[] {
-  const matches = entries
-    .map(parse)
-    .filter((entry) => hostMatches(entry.host, host) && (entry.port ? entry.port === port : WEB_PORTS.includes(port)));
+  if (!isIP(host) && !NAME.test(host)) return [];
+  const matches = entries.map(parse).filter((entry) => hostMatches(entry.host, host) && portsOf(entry).includes(port));
   const exact = matches.filter((entry) => entry.host === host);
   if (exact.length > 0 && isIP(host)) return ["public", "private", "special"];
-  if (exact.some((entry) => entry.port || host === "localhost")) return ["public", "private"];
+  if (exact.some((entry) => entry.port !== undefined || host === "localhost")) return ["public", "private"];
   return matches.length > 0 ? ["public"] : [];
 }

@@ -20,6 +20,7 @@ const CLASSES = {
     ...["fd00:ec2::254", "FD00:EC2:0:0:0:0:0:0254", "fd00:ec2::254%eth0", "fd20:ce::254", "192.0.0.192"],
     ...["0.0.0.0", "0.1.2.3", "224.0.0.1", "255.255.255.255", "240.0.0.1", "198.18.0.1", "203.0.113.1"],
     ...["::", "::7f00:1", "fe80::1%eth0", "fec0::1", "ff02::1", "2002:7f00:1::", "2001::1", "64:ff9b:1::1", "nonsense"],
+    ...["::1.0.0.0", "::127.0.0.1", "16777216", "010.0.0.1"],
   ],
 };
 
@@ -54,6 +55,11 @@ test.each([
   ["*.Bücher.test", "http://www.xn--bcher-kva.test/", true],
   ["*.xn--a.test", "http://evil.test/", false],
   ["*.site.123", "http://evil.test/", false],
+  ["*.site.test", "http://.site.test/", false],
+  ["*.site.test:8080", "http://*.site.test:8080/", false],
+  ["xn--a.test:8080", "http://.:8080/", false],
+  ["site.test", "http://site.test:0/", false],
+  ["site.test:0", "http://site.test/", false],
   ["*", "http://any.test/", true],
   ["*", "http://any.test:22/", false],
   ["10.0.0.1", "http://10.0.0.1/", true],

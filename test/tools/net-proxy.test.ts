@@ -80,6 +80,14 @@ describe("a proxy", () => {
     expect(dialled).toEqual([]);
   });
 
+  test("is not left to decide what an address with two final dots means", async () => {
+    const route = { proxy: { url: "http://10.0.0.2:3128", except: [], credentials: async () => undefined } };
+    const { fetch, dialled } = fakeNetwork({ hosts: ["*"], route });
+
+    await expect(fetch("https://10.0.0.1../")).rejects.toThrow("is not among the hosts");
+    expect(dialled).toEqual([]);
+  });
+
   test("is left to resolve a listed name that does not resolve here", async () => {
     expect((await (await behindProxy()).fetch("https://outside.test/")).ok).toBe(true);
   });
