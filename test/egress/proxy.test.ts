@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
 import { connect as startTls } from "node:tls";
 import fc from "fast-check";
@@ -10,7 +9,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempDir } from "../support/files.ts";
 import { never } from "../support/http.ts";
 import { PUBLIC, page, redirect, secureSite, site, tunnelling } from "../tools/support/network.ts";
-import { drained, passage } from "./support.ts";
+import { bound, clientHello, drained, passage } from "./support.ts";
 
 /** A server that speaks first, and then keeps what it hears. */
 async function greeter() {
@@ -24,10 +23,6 @@ async function greeter() {
   return { port: server.address().port, heard };
 }
 
-function clientHello(servername) {
-  return new Promise((write) => startTls({ servername, socket: new Duplex({ read() {}, write }) }));
-}
-
 describe("hosts", () => {
   test("a request arrives whole but for what was meant for the proxy, and its redirect is not followed", async () => {
     const api = await site({ "/a?b": redirect("http://api.test/c") });
@@ -39,7 +34,7 @@ describe("hosts", () => {
     expect(api.requests[0].headers).not.toHaveProperty("proxy-authorization");
   });
 
-  test.each(["other.test:80", "other.test:443", "api.test:22", "sub.api.test:443"])(
+  test.each(["other.test:80", "other.test:443", "api.test:22", "api.test:0", "sub.api.test:443"])(
     "%s is refused without being looked up",
     async (endpoint) => {
       const { send, tunnel, refused, resolved } = await passage(["api.test"]);
@@ -247,6 +242,24 @@ describe("a hostile client", () => {
 
     expect(refused()).toEqual(["More than 256 requests were under way at once."]);
     expect(lookUp).toHaveBeenCalledTimes(1);
+  });
+
+  test("ends all of its requests by hanging up, also those whose turn for a reply had not come", async () => {
+    const api = await site({ "/": never });
+    const sockets = [];
+    api.server.on("request", ({ socket }) => sockets.push(socket));
+    const socket = (await passage(["api.test"], { ports: { 80: api } })).raw();
+    socket.write("GET http://api.test/ HTTP/1.1\r\nhost: api.test\r\n\r\n".repeat(3));
+    await expect.poll(() => sockets.length).toBe(3);
+    socket.destroy();
+
+    await expect.poll(() => sockets.map(({ closed }) => closed)).toEqual([true, true, true]);
+  });
+
+  test("is let go when it hangs up at the start of a handshake that the proxy answers", async () => {
+    const { raw } = await passage(["api.test"], { credentials: bound(["api.test"]) });
+
+    expect(await drained(raw().end("CONNECT api.test:443 HTTP/1.1\r\n\r\n\x16\x03\x01"))).toContain("200");
   });
 
   test("cannot make the list of refusals long", async () => {

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { connect } from "node:net";
+import { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { connect as startTls } from "node:tls";
 import { onTestFinished } from "vitest";
 import { credentials as credentialsSection } from "../../src/config/credentials.ts";
 import { sandbox as sandboxSection } from "../../src/config/sandbox.ts";
@@ -74,4 +76,8 @@ export function drained(socket) {
   const chunks = [];
   socket.on("data", (chunk) => chunks.push(chunk)).resume();
   return new Promise((resolve) => socket.on("close", () => resolve(String(Buffer.concat(chunks)))));
+}
+
+export function clientHello(servername) {
+  return new Promise((write) => startTls({ servername, socket: new Duplex({ read() {}, write }) }));
 }

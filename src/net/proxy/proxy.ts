@@ -4,6 +4,7 @@ import { isIP, type Socket } from "node:net";
 import { addAbortSignal, type Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type SecureContext, TLSSocket } from "node:tls";
+import { unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { shorten, visible } from "../../core/printable.ts";
 import { classify } from "../address.ts";
@@ -52,7 +53,11 @@ export class SandboxProxy {
     this.#server
       .on("error", (error) => this.#refuse(error))
       .on("drop", () => this.#refuse(`More than ${MAX_AT_ONCE} connections were open at once.`))
-      .on("connection", (client) => addAbortSignal(signal, client).on("error", () => undefined))
+      .on("connection", (client) =>
+        addAbortSignal(signal, client)
+          .setMaxListeners(0)
+          .on("error", () => undefined),
+      )
       .on("request", (request, response) => this.#admit(request.socket, () => this.#forward(request, response)))
       .on("connect", (request, client, head) => this.#admit(client, () => this.#tunnel(request, client, head)));
   }
@@ -99,32 +104,34 @@ export class SandboxProxy {
   }
 
   async #forward(message: IncomingMessage, response: ServerResponse): Promise<void> {
-    const gone = new AbortController();
-    response.on("close", () => gone.abort());
-    const send = async ({ confidential, ...request }: Passing): Promise<Reply> => {
-      const reply = await this.#net.send({ hosts: this.#rules.hosts, confidential }, request, gone.signal);
-      reply.body.on("error", () => undefined);
-      return reply;
-    };
-    const passOn = (request: Passing): Promise<Reply> => {
-      const target = targetOf(request.url);
-      this.#check(target);
-      const intercept = this.#rules.interception?.interceptorFor(target);
-      return intercept ? intercept(request, send) : send(request);
-    };
+    const gone = whenOver(message.socket, response);
     let reply: Reply;
     try {
-      const { service } = this.#rules;
-      const direct = message.url?.startsWith("/") ? service?.origin : undefined;
-      const request = requestOf(message, this.#origins.get(message.socket) ?? direct);
-      reply = await (request.url.origin === service?.origin ? service.answer(request, gone.signal) : passOn(request));
+      reply = await this.#answer(message, gone);
     } catch (error) {
-      if (gone.signal.aborted) return;
+      if (gone.aborted) return;
       return void response.writeHead(403, { connection: "close" }).end(this.#refuse(error));
     }
     response.writeHead(reply.statusCode, endToEnd(reply.headers)).flushHeaders();
     // Whichever side breaks off, the other sees its connection cut.
-    await pipeline(reply.body, response).catch(() => undefined);
+    await unlessAborted(gone, pipeline(reply.body, response)).catch(() => undefined);
+  }
+
+  #answer(message: IncomingMessage, gone: AbortSignal): Promise<Reply> {
+    const { hosts, service, interception } = this.#rules;
+    const direct = message.url?.startsWith("/") ? service?.origin : undefined;
+    const request = requestOf(message, this.#origins.get(message.socket) ?? direct);
+    if (request.url.origin === service?.origin) return service.answer(request, gone);
+
+    const target = targetOf(request.url);
+    this.#check(target);
+    const send = async ({ confidential, ...outgoing }: Passing): Promise<Reply> => {
+      const reply = await this.#net.send({ hosts, confidential }, outgoing, gone);
+      reply.body.on("error", () => undefined);
+      return reply;
+    };
+    const intercept = interception?.interceptorFor(target);
+    return intercept ? intercept(request, send) : send(request);
   }
 
   async #tunnel({ url: authority = "" }: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
@@ -174,10 +181,29 @@ export class SandboxProxy {
     if (isTls && !interception?.interceptorFor(target)) throw new Error(`${authority} is for plain HTTP, not TLS.`);
     const secureContext = isTls ? await interception?.identityOf(target.host) : undefined;
     if (!client.readable) return void client.destroy();
-    const inner = isTls ? new TLSSocket(client, { isServer: true, secureContext }) : client;
-    if (inner instanceof TLSSocket) inner.disableRenegotiation();
+    const inner = secureContext ? acceptTls(client, secureContext) : client;
     this.#origins.set(inner, new URL(`${isTls ? "https" : "http"}://${authority}`).origin);
     this.#server.emit("connection", inner);
     inner.resume();
   }
+}
+
+/** A response that waits behind another on its connection is not closed with that connection, so both are watched. */
+function whenOver(client: Duplex, response: ServerResponse): AbortSignal {
+  const over = new AbortController();
+  const end = (): void => {
+    client.off("close", end);
+    over.abort();
+  };
+  client.on("close", end);
+  response.on("close", end);
+  return over.signal;
+}
+
+function acceptTls(client: Duplex, secureContext: SecureContext): TLSSocket {
+  const secured = new TLSSocket(client, { isServer: true, secureContext });
+  secured.disableRenegotiation();
+  // TLS does not hear of a hang-up that came before it took the socket over, and would wait for good.
+  client.on("end", () => secured.destroy());
+  return secured;
 }
