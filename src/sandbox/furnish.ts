@@ -24,10 +24,12 @@ export function identityFiles(scratch: string, { uid, gid }: Account): Bind[] {
 export function masks({ paths, secret }: Host, { scratch, mounts }: Job): Bind[] {
   return masksFor(paths, secret)
     .filter(({ path }) => !mounts.some(({ target }) => isInside(target, path)))
-    .map(({ path, isDirectory }) => ({
-      source: isDirectory ? emptyDirectory(scratch, "nothing") : publicFile(scratch, "empty", ""),
-      target: path,
-    }));
+    .map(({ path, isDirectory }) => ({ source: blank(scratch, isDirectory), target: path }));
+}
+
+/** An empty file or directory, to mount over one that must not be seen. */
+export function blank(scratch: string, isDirectory: boolean): string {
+  return isDirectory ? emptyDirectory(scratch, "nothing") : publicFile(scratch, "empty", "");
 }
 
 export function hasHome({ mounts }: Job): boolean {

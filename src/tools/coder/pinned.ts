@@ -49,8 +49,8 @@ export class PinnedCoder {
 
   async #pinsOf({ code }: Program): Promise<Pins> {
     const [base, pins]: [string, Pins] = [realOrSame(this.#services.loaded.directory), {}];
-    for (const { path, version, tree } of code) {
-      pins[relative(base, path)] = { version, integrity: await integrityOf(path, tree, this.#digests) };
+    for (const { path, version, files } of code) {
+      pins[relative(base, path)] = { version, integrity: await integrityOf(path, files, this.#digests) };
     }
     return pins;
   }

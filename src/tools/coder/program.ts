@@ -1,21 +1,20 @@
 /** Where a coder's program is, and what of this machine its sandbox must be shown for it to run. */
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
 import { CordonError } from "../../core/errors.ts";
 import { isInside } from "../../core/paths.ts";
 import type { Bind } from "../../sandbox/backend.ts";
-import { emptyDirectory, publicFile } from "../../sandbox/furnish.ts";
 import { Hidden } from "../../workspace/hidden.ts";
 import { realOrSame } from "../../workspace/tree.ts";
 import { Code, SCRIPT, type Unit } from "../mcp/local/code.ts";
 import { layOut } from "../mcp/local/layout.ts";
-import { checkShowable, linksOnTheWay } from "../mcp/local/mounts.ts";
-import { survey, type Tree } from "../mcp/local/tree.ts";
+import { checkShowable, coversFor, linksOnTheWay, realPaths } from "../mcp/local/mounts.ts";
+import { type Survey, survey } from "../mcp/local/survey.ts";
 
 export interface Program {
   argv: readonly string[];
   /** What of this machine it runs. That leaves out the workspace, an image and an interpreter. */
-  code: readonly (Unit & { tree: Tree })[];
+  code: readonly (Unit & { files: Survey })[];
   /** All of them read-only. */
   mounts(scratch: string): Bind[];
 }
@@ -37,7 +36,7 @@ export async function findProgram(
     places.join(delimiter),
   );
 
-  const hidden = named.filter(existsSync).map((path) => realpathSync(path));
+  const hidden = realPaths(named);
   const units = code.units().filter(({ path }) => !isInside(root, path));
   const surveyed: Program["code"][number][] = [];
   for (const { path, version, isInstalled } of units) {
@@ -46,9 +45,9 @@ export async function findProgram(
     const names = new Hidden(path, [], hidden);
     const isSecret = (each: string, isDirectory: boolean): boolean =>
       isInstalled ? hidden.includes(each) : names.hasEntry(relative(path, each), isDirectory);
-    surveyed.push({ path, version, tree: await survey(path, isSecret) });
+    surveyed.push({ path, version, files: await survey(path, isSecret) });
   }
-  const secret = surveyed.flatMap(({ tree }) => tree.secret);
+  const secret = surveyed.flatMap(({ files }) => files.secret);
 
   const paths = [...units.map(({ path }) => path), ...[...code.linking].filter(isOutside)];
   const shown = paths.map((path) => ({ source: realpathSync(path), target: path }));
@@ -58,12 +57,7 @@ export async function findProgram(
       ...args.map((word) => (isScript(word) ? realOrSame(word) : word)),
     ],
     code: surveyed,
-    mounts(scratch) {
-      const cover = (path: string): string =>
-        statSync(path).isDirectory() ? emptyDirectory(scratch, "nothing") : publicFile(scratch, "empty", "");
-      const masked = new Map([...secret, ...hidden].map((path) => [path, cover(path)]));
-      return layOut({ shown, guarded: [], masked });
-    },
+    mounts: (scratch) => layOut({ shown, guarded: [], masked: coversFor([...secret, ...hidden], scratch) }),
   };
 }
 

@@ -1,10 +1,11 @@
 /** What the operator asks a server to be shown, checked against the disk. */
-import { lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, CordonError } from "../../../core/errors.ts";
 import { isInside } from "../../../core/paths.ts";
 import { type Account, type Bind, OWN_DIRECTORY } from "../../../sandbox/backend.ts";
+import { blank } from "../../../sandbox/furnish.ts";
 import { accountFor } from "../../../sandbox/sandbox.ts";
 import { upwardsFrom } from "./packages.ts";
 
@@ -39,6 +40,17 @@ export function linksOnTheWay(path: string): string[] {
     .filter(isLink)
     .map((step) => join(realpathSync(dirname(step)), basename(step)))
     .flatMap((link) => [link, ...linksOnTheWay(resolve(dirname(link), readlinkSync(link)))]);
+}
+
+/** Of those that exist. */
+export function realPaths(paths: readonly string[]): string[] {
+  return paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+}
+
+/** For each path, the blank that covers it. */
+export function coversFor(paths: readonly string[], scratch: string): Map<string, string> {
+  const isDirectory = (path: string): boolean => attempt(() => statSync(path).isDirectory()) ?? false;
+  return new Map(paths.map((path) => [path, blank(scratch, isDirectory(path))]));
 }
 
 /** Whom a server runs as when Cordon is root. Throws, with the remedy, if that account could not use what it is shown. */

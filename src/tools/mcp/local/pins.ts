@@ -6,12 +6,16 @@ import { CordonError } from "../../../core/errors.ts";
 import { pacer } from "../../../core/pace.ts";
 import { visible } from "../../../core/printable.ts";
 import { Digests } from "./digests.ts";
-import type { Tree } from "./tree.ts";
+import type { Survey } from "./survey.ts";
 
 const MAX_CHANGES_SHOWN = 10;
 
 /** A file's own digest, or one over the names and contents in a directory. */
-export async function integrityOf(root: string, { entries }: Tree, digests: Digests = new Digests()): Promise<string> {
+export async function integrityOf(
+  root: string,
+  { entries }: Survey,
+  digests: Digests = new Digests(),
+): Promise<string> {
   if (entries[0]?.path === root) return `sha256-${(await digests.of(root)).toString("base64")}`;
   const [digest, pace] = [createHash("sha256"), pacer()];
   for (const { path, isLink } of entries.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
