@@ -56,18 +56,20 @@ test("a folder that cannot be read is named, and the rest is searched", async ()
 
 test("files are read as people save them, and those that cannot be are named", async () => {
   const text = "Menu\r\nCrème brûlée\r\n";
-  const utf16 = Buffer.from(`\uFEFF${text}`, "utf16le");
   const { play } = await library({
     "docs/bom.txt": `\uFEFF${text}`,
     "docs/mac.txt": text.replaceAll("\n", ""),
-    "docs/le.txt": utf16,
-    "docs/be.txt": Buffer.from(utf16).swap16(),
+    "docs/wide.txt": Buffer.from(`\uFEFF${text}`, "utf16le"),
     "docs/latin.txt": Buffer.from(text, "latin1"),
     "docs/big.txt": "creme ".repeat(2 ** 20),
   });
   const { last } = await play([ask({ query: "creme" })]);
-  expect(last.passages.map(({ text }) => text)).toEqual(Array(4).fill("Menu\nCrème brûlée"));
-  expect(last.left_out.sort()).toEqual(["big.txt is larger than 4 MiB", "latin.txt is not UTF-8 text"]);
+  expect(last.passages.map(({ text }) => text)).toEqual(Array(2).fill("Menu\nCrème brûlée"));
+  expect(last.left_out.sort()).toEqual([
+    "big.txt is larger than 4 MiB",
+    "latin.txt is not UTF-8 text",
+    "wide.txt is not UTF-8 text",
+  ]);
 });
 
 test("hidden files, links and secrets are neither returned nor matched", async () => {

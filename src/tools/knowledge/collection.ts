@@ -12,6 +12,7 @@ import { showSize } from "../../core/size.ts";
 import { Hidden } from "../../workspace/hidden.ts";
 import { realOrSame, Tree } from "../../workspace/tree.ts";
 import type { ToolServices } from "../builtins.ts";
+import { textIn } from "../skill/folder.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
@@ -103,8 +104,6 @@ export function shownIn(
 function textAt(tree: Tree, path: string): { text: string } | { why: string } {
   const bytes = attempt(() => tree.withFile(path, ({ fd, stats }) => stats.size <= MAX_FILE_BYTES && readFileSync(fd)));
   if (!bytes) return { why: bytes === false ? `is larger than ${showSize(MAX_FILE_BYTES)}` : "cannot be read" };
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  const text = attempt(() => new TextDecoder(encoding, { fatal: true }).decode(bytes));
-  const isText = text !== undefined && !text.includes("\0") && !text.startsWith("%PDF-");
-  return isText ? { text: text.replace(/\r\n?/g, "\n") } : { why: "is not UTF-8 text" };
+  const text = textIn(bytes);
+  return text === undefined || text.startsWith("%PDF-") ? { why: "is not UTF-8 text" } : { text };
 }
