@@ -44,6 +44,17 @@ mcp:
   expect((await cordon("lock", "--config", "cordon.yaml")).stderr).toMatch(/My-Notes: \d tools locked/);
 });
 
+test("a key that ends in = is not printed as the name of a variable", () => {
+  const { all } = convert({ a: { command: `${RANDOM}= srv` } });
+
+  expect(all).toContain("its name looks like a key");
+  expect(all).not.toContain(RANDOM);
+});
+
+test("an argument of several lines comes through as it is", () => {
+  expect(convert({ a: withArgs("Rules:\nbe brief") }).mcp.a.command).toEqual(["srv", "Rules:\nbe brief"]);
+});
+
 test.each([
   ["a variable, by its name", withEnv({ API_KEY: KEY }), { env: { API_KEY: { env: "API_KEY" } } }],
   ["a variable, by its look", withEnv({ ACCESS: RANDOM }), { env: { ACCESS: { env: "ACCESS" } } }],

@@ -122,7 +122,7 @@ describe("a policy on commands", () => {
       ],
       ...["$A", "PATH=. echo", "echo > file", "echo() { true; }", "echo $((a))", "for a in 1; do echo; done"],
       ...["echo {a['$(id)']}>/dev/null", "echo $\\\n'\\'';id #'"],
-      ...["echo 'unclosed", "echo $(if)", "echo ) (", "# nothing"],
+      ...["echo 'unclosed", "echo $(if)", "echo ) (", "echo ${ true", "# nothing"],
     ];
     const rule = { command: ["echo *", "true", "ls -a *.txt"], action: "allow" };
     expect(await passedOver(rule, [...allowed, ...others])).toEqual(others);

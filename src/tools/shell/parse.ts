@@ -4,8 +4,8 @@ import type { Command, CommandLine } from "../../gate/command-line.ts";
 
 const MAX_LENGTH = 100_000;
 
-/** Where the parser and Bash are known to differ: a line continued inside a word, and `{name}>file`. */
-const READ_OTHERWISE = /\S\\\n|\}[<>]/;
+/** Where the parser and Bash are known to differ: a line continued inside a word, `{name}>file`, and `${ command`. */
+const READ_OTHERWISE = /\S\\\n|\}[<>]|\$\{[\s|]/;
 
 /** Pieces of a word that stand for themselves. */
 const LITERAL = ["Word", "Literal", "SingleQuoted", "DoubleQuoted"];

@@ -138,6 +138,10 @@ function freeName(original: string, isTaken: (name: string) => boolean): string 
 function showYaml(mcp: object): string {
   const document = new yaml.Document({ version: 1, mcp }, { aliasDuplicateObjects: false });
   yaml.visit(document, {
+    Scalar(_key, node) {
+      // Left bare inside brackets, a colon at the end of a line would be read as a key's.
+      if (String(node.value).includes("\n")) node.type = "QUOTE_DOUBLE";
+    },
     Seq(_key, node) {
       node.flow = true;
     },
@@ -146,5 +150,5 @@ function showYaml(mcp: object): string {
       if (keys.length > 3 || keys[2] === "url") node.flow = true;
     },
   });
-  return document.toString({ lineWidth: 0 });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }

@@ -23,6 +23,33 @@ export function localServer(server: Server, values: Values, workspace: string, h
     values.note([...at, "cwd"], "a server starts beside cordon.yaml. Paths in its args are made absolute.");
 
   const { words, assigned } = commandLine(server, absolute);
+  const { command, mounts } = carryWords(name, words, absolute, values);
+  if (typeof command[0] !== "string") throw new Error("its command holds a variable or a key. Put those in args.");
+  try {
+    withoutLauncher(command, here);
+  } catch (error) {
+    values.note([...at, "command"], `"${name}" will not start yet: ${messageOf(error)}`);
+  }
+
+  for (const path of entry.sandbox?.filesystem?.allowWrite ?? []) mounts.set(absolute(path), true);
+  const network = entry.sandbox?.network?.allowedDomains ?? [];
+  if (network.length === 0) values.note(at, `"${name}" has no network. If it needs hosts, list them in \`network\`.`);
+  const env = { ...fromEnvFile(server, values, workspace), ...carryVariables(server, assigned, values) };
+  return {
+    command,
+    ...(mounts.size > 0 && { mounts: [...mounts].map(([path, writable]) => (writable ? { path, writable } : path)) }),
+    ...(network.length > 0 && { network }),
+    ...(Object.keys(env).length > 0 && { env }),
+  };
+}
+
+/** A key becomes a reference. A path is made absolute and, unless it is code, mounted. `mounts` says which are writable. */
+function carryWords(
+  name: string,
+  words: readonly Given[],
+  absolute: (path: string) => string,
+  values: Values,
+): { command: Word[]; mounts: Map<string, boolean> } {
   const mounts = new Map<string, boolean>();
   const command = words.map(({ text, at }, i): Word => {
     const option = /^--?([\w-]+)$/.exec(words[i - 1]?.text ?? "")?.[1] ?? "";
@@ -44,23 +71,7 @@ export function localServer(server: Server, values: Values, workspace: string, h
     }
     return lead + path;
   });
-  if (typeof command[0] !== "string") throw new Error("its command holds a variable or a key. Put those in args.");
-  try {
-    withoutLauncher(command, here);
-  } catch (error) {
-    values.note([...at, "command"], `"${name}" will not start yet: ${messageOf(error)}`);
-  }
-
-  for (const path of entry.sandbox?.filesystem?.allowWrite ?? []) mounts.set(absolute(path), true);
-  const network = entry.sandbox?.network?.allowedDomains ?? [];
-  if (network.length === 0) values.note(at, `"${name}" has no network. If it needs hosts, list them in \`network\`.`);
-  const env = { ...fromEnvFile(server, values, workspace), ...carryVariables(server, assigned, values) };
-  return {
-    command,
-    ...(mounts.size > 0 && { mounts: [...mounts].map(([path, writable]) => (writable ? { path, writable } : path)) }),
-    ...(network.length > 0 && { network }),
-    ...(Object.keys(env).length > 0 && { env }),
-  };
+  return { command, mounts };
 }
 
 /** The program and its arguments, out of the wrappings that people put around them: `cmd /c`, and `env NAME=value`. */
@@ -94,11 +105,9 @@ function carryVariables({ at, entry }: Server, assigned: Given[], values: Values
   const carried = all.flatMap(({ name, text, at }): [string, Word][] => {
     // To VS Code, null takes a variable away. A server starts with none.
     if (text === null) return [];
-    if (name === "PATH" || !variableName.safeParse(name).success) {
-      values.note(
-        at,
-        name === "PATH" ? "PATH is left out: the sandbox has its own." : "this is left out: its name is not valid.",
-      );
+    const why = whyLeftOut(name, values);
+    if (why) {
+      values.note(at, why);
       return [];
     }
     const word = values.carry(text, { at, name, isCredential: namesCredential(name) });
@@ -107,6 +116,12 @@ function carryVariables({ at, entry }: Server, assigned: Given[], values: Values
     return [[name, word]];
   });
   return Object.fromEntries(carried);
+}
+
+function whyLeftOut(name: string, values: Values): string | undefined {
+  if (name === "PATH") return "PATH is left out: the sandbox has its own.";
+  if (!variableName.safeParse(name).success) return "this is left out: its name is not valid.";
+  return values.mayHoldKey(name) ? "this is left out: its name looks like a key." : undefined;
 }
 
 /** Only the names are taken from the file. */

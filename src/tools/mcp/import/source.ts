@@ -15,7 +15,7 @@ export function parseSource(name: string, text: string): Source {
     return `${name}:${lines.length}:${(lines.at(-1) as string).length + 1}`;
   };
   const errors: jsonc.ParseError[] = [];
-  const root = parseTree(name, text, errors);
+  const root = unlessTooDeep(name, () => jsonc.parseTree(text, errors, { allowTrailingComma: true }));
   const [first] = errors;
   if (first || !root) {
     // The text is not quoted, since it could be a key.
@@ -32,12 +32,13 @@ export function parseSource(name: string, text: string): Source {
     }
     return position(offset);
   };
-  return { value: jsonc.getNodeValue(root), where, repeated: repeatedIn(root) };
+  return unlessTooDeep(name, () => ({ value: jsonc.getNodeValue(root), where, repeated: repeatedIn(root) }));
 }
 
-function parseTree(name: string, text: string, errors: jsonc.ParseError[]): jsonc.Node | undefined {
+/** For recursive work, which fails only by overflowing the stack. */
+function unlessTooDeep<T>(name: string, work: () => T): T {
   try {
-    return jsonc.parseTree(text, errors, { allowTrailingComma: true });
+    return work();
   } catch {
     throw new CordonError("config", `${name} is nested too deeply to be read.`);
   }
