@@ -25,19 +25,27 @@ export async function revealBare(credential: Credential, secrets: Secrets): Prom
   throw new CordonError("secret", `What ${showSecretRef(secret)} gives is too short to be redacted from replies.`);
 }
 
-/** For a request that Cordon makes itself. Of two credentials for one header, the first is sent. */
+/** For a request that Cordon makes itself. Of two credentials for one header, only the first is sent. */
+export function sentTo(url: URL, credentials: readonly Credential[]): Credential[] {
+  const bound = credentials.filter((credential) => credential.header && isBoundTo(credential, targetOf(url)));
+  return bound.filter((credential) => credential === bound.find((other) => headerOf(other) === headerOf(credential)));
+}
+
 export async function credentialHeaders(
   credentials: readonly Credential[],
   secrets: Secrets,
   url: URL,
 ): Promise<Record<string, string>> {
   const headers: Record<string, string> = {};
-  for (const credential of credentials) {
-    if (!credential.header || !isBoundTo(credential, targetOf(url))) continue;
+  for (const credential of sentTo(url, credentials)) {
     checkTransport(credential, url);
-    const [header, { secret, exchange }] = [credential.header.toLowerCase(), credential];
-    const prefix = exchange && header === "authorization" ? "Bearer " : (secret?.prefix ?? "");
-    headers[header] ??= prefix + (await revealBare(credential, secrets));
+    const header = headerOf(credential);
+    const prefix = credential.exchange && header === "authorization" ? "Bearer " : (credential.secret?.prefix ?? "");
+    headers[header] = prefix + (await revealBare(credential, secrets));
   }
   return headers;
+}
+
+function headerOf({ header = "" }: Credential): string {
+  return header.toLowerCase();
 }

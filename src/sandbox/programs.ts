@@ -19,10 +19,9 @@ export function findProgram(name: string, path = ""): string {
   throw new Error(`${name} is not installed`);
 }
 
-/** Node has no call for either. A whiteout hides whatever the layers below it have at its path. */
-export async function makeSpecialFile(kind: "fifo" | "whiteout", path: string): Promise<void> {
-  const type = kind === "fifo" ? ["p"] : ["c", "0", "0"];
-  await outputOf(findProgram("mknod"), [path, ...type]);
+/** In an overlay, this device hides whatever the layers below have at its path. Node has no call that makes one. */
+export async function makeWhiteout(path: string): Promise<void> {
+  await outputOf(findProgram("mknod"), [path, "c", "0", "0"]);
 }
 
 export async function outputOf(program: string, args: readonly string[]): Promise<string> {

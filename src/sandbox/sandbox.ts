@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { BackendName, Caps, SandboxConfig } from "../config/sandbox.ts";
+import { onAbort } from "../core/abort.ts";
 import { attempt, CordonError, messageOf } from "../core/errors.ts";
 import { type Account, type Backend, HOME, type Job, type Launched, PROXY_URL } from "./backend.ts";
 import { type Host, type HostOptions, surveyHost } from "./host.ts";
@@ -105,10 +106,8 @@ export class Sandbox {
     const { stdin, stdout, stderr, exited, kill } = await this.start({ ...job, readsInput: input !== undefined });
     // A job need not read its input.
     stdin?.on("error", () => undefined).end(input);
-    const abort = (): void => kill();
     const timer = setTimeout(kill, job.caps.time, "time");
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
+    const stopListening = onAbort(signal, () => kill());
     try {
       const read = (stream: Confined["stdout"]): Promise<string> =>
         collect(stream, job.caps.output, () => kill("output"));
@@ -117,7 +116,7 @@ export class Sandbox {
       return { ...exit, stdout: out, stderr: err };
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
+      stopListening();
     }
   }
 }

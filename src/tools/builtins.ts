@@ -41,19 +41,19 @@ export interface ToolServices extends Outside {
 export type Makers = Readonly<Record<string, (services: ToolServices) => Tool>>;
 
 export function builtins(config: Config): Makers {
-  return { ...ALWAYS_THERE, ...MEMORY_TOOLS, ...knowledgeTools(config), ...streamTools(config) };
+  return { ...ALWAYS_THERE, ...knowledgeTools(config), ...streamTools(config) };
 }
 
+/** A new tool needs a line here, and no other. */
 const ALWAYS_THERE: Makers = {
-  "fs.read": ({ view, redactor }) => fsRead(view, (text) => redactor.text(text)),
+  "fs.read": ({ view, redactor }) => fsRead(view, redactor),
   "fs.list": ({ view }) => fsList(view),
-  "fs.search": ({ view, redactor }) => fsSearch(view, (text) => redactor.text(text)),
+  "fs.search": ({ view, redactor }) => fsSearch(view, redactor),
   "fs.write": ({ view }) => fsWrite(view),
-  "fs.edit": ({ view, redactor }) => fsEdit(view, (text) => redactor.text(text)),
+  "fs.edit": ({ view, redactor }) => fsEdit(view, redactor),
   "fs.move": ({ view }) => fsMove(view),
   "fs.delete": ({ view }) => fsDelete(view),
-  "shell.run": ({ view, shell, credentials, redactor }) =>
-    shellRun(view, shell, credentials, (text) => redactor.text(text)),
+  "shell.run": ({ view, shell, credentials, redactor }) => shellRun(view, shell, credentials, redactor),
   "web.fetch": ({ net, webHosts }) => webFetch(net, webHosts),
   "web.request": webRequest,
   "web.search": (services) => webSearch(services, services.config.web.search as SearchConfig),
@@ -62,23 +62,14 @@ const ALWAYS_THERE: Makers = {
   [WORKSPACE_SKILLS]: workspaceSkills,
   "agent.spawn": ({ runChild }) => agentSpawn(runChild),
   "code.run": ({ config }) => codeRun(config.code),
+  ...MEMORY_TOOLS,
 };
 
+/** These are made from the configuration, or offered by an agent when it needs them. */
+const OTHER_FAMILIES = ["a2a", "coder", "handle", "knowledge", "stream", "tool"];
+
 /** No MCP server may take one of these names, so that none can pass for a built-in. */
-export const RESERVED_FAMILIES = [
-  "fs",
-  "web",
-  "user",
-  "shell",
-  "code",
-  "agent",
-  "memory",
-  "skill",
-  "todo",
-  "handle",
-  "tool",
-  "knowledge",
-  "coder",
-  "a2a",
-  "stream",
+export const RESERVED_FAMILIES: readonly string[] = [
+  ...new Set(Object.keys(ALWAYS_THERE).map((name) => name.replace(/\..*/, ""))),
+  ...OTHER_FAMILIES,
 ];

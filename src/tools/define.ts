@@ -4,21 +4,22 @@ import { showPath } from "../core/fields.ts";
 import { type JsonObject, type Path, toJson } from "../core/json.ts";
 import type { Callable, CompositeTool, Inside, SimpleTool, ToolContext } from "../gate/tool.ts";
 
-type Hooks = Pick<
-  Callable,
-  | "instructions"
-  | "mayRunInBackground"
-  | "isVerbatim"
-  | "usesView"
-  | "isInOrder"
-  | "interrupted"
-  | "classify"
-  | "credentials"
-  | "commandLine"
-  | "prepare"
->;
+/** What a spec passes on to the gate as it is. */
+const HOOKS = [
+  "instructions",
+  "mayRunInBackground",
+  "isVerbatim",
+  "usesView",
+  "isInOrder",
+  "interrupted",
+  "classify",
+  "credentials",
+  "commandLine",
+  "prepare",
+  "brief",
+] as const;
 
-interface Spec<Input extends z.ZodType> extends Partial<Declaration>, Hooks {
+interface Spec<Input extends z.ZodType> extends Partial<Declaration>, Pick<Callable, (typeof HOOKS)[number]> {
   name: string;
   description: string;
   input: Input;
@@ -50,12 +51,9 @@ export function defineComposite<Input extends z.ZodType>(
 }
 
 function callable(spec: Spec<z.ZodType>): Callable {
-  const { name, description, input, identity = "", instructions, mayRunInBackground } = spec;
-  const { isVerbatim, usesView, isInOrder, interrupted, classify, commandLine, prepare } = spec;
+  const { name, description, input, identity = "" } = spec;
   return {
-    ...{ instructions, mayRunInBackground, isVerbatim, usesView, interrupted, classify, commandLine, prepare },
-    isInOrder,
-    credentials: spec.credentials,
+    ...Object.fromEntries(HOOKS.map((hook) => [hook, spec[hook]])),
     name,
     description,
     identity,

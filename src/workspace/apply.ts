@@ -153,8 +153,9 @@ function draftName(path: string): string {
 }
 
 function stateOf(workspace: Tree, change: Change, mayBeHalfDone: boolean): "before" | "between" | "after" | "neither" {
-  const [now] = attempt(() => [entryAt(workspace, change.path)]) ?? [null];
-  if (now === null) return "neither";
+  const read = attempt(() => ({ now: entryAt(workspace, change.path) }));
+  if (!read) return "neither";
+  const { now } = read;
   if (isSame(now, change.after)) return "after";
   if (isSame(now, change.before)) return "before";
   return !now && mayBeHalfDone && mustClear(change) ? "between" : "neither";

@@ -2,7 +2,7 @@
 import ignore from "ignore";
 import { type Change, isSame, withParents } from "../core/change.ts";
 import { attempt, CordonError } from "../core/errors.ts";
-import { pacer } from "../core/pace.ts";
+import { type Pace, pacer } from "../core/pace.ts";
 import { child, isWithin, lineage, nameOf, parentOf } from "../core/paths.ts";
 import { showSize } from "../core/size.ts";
 import { Blobs, entryAt } from "./blobs.ts";
@@ -30,11 +30,22 @@ const MAX_BYTES = 2 ** 30;
 /** Also as Windows and macOS would read a name: `.git.`, `GIT~1`, or with invisible characters in it. */
 const NEVER_APPLIED = /^(\.git|git~1|cordon\.(yaml|lock|packs)|cordon~\d\.(yam|loc|pac))[. ]*(:.*)?$/is;
 
-export async function findChanges(view: View, rules: ChangeRules, signal?: AbortSignal): Promise<Changes> {
-  const { workspace, stage } = view;
-  const [pace, exclusion] = [pacer(signal), excluder(view, rules)];
-  const leftOut = new Map<string, LeftOut>();
+type Exclusion = (path: string, isDirectory: boolean) => LeftOut | undefined;
+type Candidate = Change & { isWanted: boolean };
 
+export async function findChanges(view: View, rules: ChangeRules, signal?: AbortSignal): Promise<Changes> {
+  const [pace, exclusion] = [pacer(signal), excluder(view, rules)];
+  const paths = await touchedPaths(view, rules, exclusion, pace);
+  const { candidates, leftOut } = await compare(view, paths, exclusion, pace);
+  // A directory that was made only for what is left out is no change.
+  const hollow = new Set([...leftOut.keys()].flatMap((path) => lineage(parentOf(path))));
+  const wanted = withParents(candidates, ({ path, before, isWanted }) => isWanted && (!!before || !hollow.has(path)));
+  const changes = await preserve(view, removable(view, wanted, leftOut), pace);
+  return { changes, leftOut: [...leftOut.values()] };
+}
+
+/** What the run has removed or written, parents first. */
+async function touchedPaths({ stage }: View, rules: ChangeRules, exclusion: Exclusion, pace: Pace): Promise<string[]> {
   const paths = new Set(stage.bases.keys());
   const mayHoldChanges = (path: string): boolean => {
     const why = exclusion(path, true)?.why;
@@ -44,12 +55,22 @@ export async function findChanges(view: View, rules: ChangeRules, signal?: Abort
     paths.add(path);
     await pace();
   }
-
-  const candidates: (Change & { isWanted: boolean })[] = [];
-  let bytes = 0;
   const isAsked = (path: string): boolean =>
     rules.paths?.some((asked) => isWithin(asked, path) || isWithin(path, asked)) ?? true;
-  for (const path of [...paths].filter(isAsked).sort()) {
+  return [...paths].filter(isAsked).sort();
+}
+
+async function compare(
+  view: View,
+  paths: readonly string[],
+  exclusion: Exclusion,
+  pace: Pace,
+): Promise<{ candidates: Candidate[]; leftOut: Map<string, LeftOut> }> {
+  const { workspace, stage } = view;
+  const candidates: Candidate[] = [];
+  const leftOut = new Map<string, LeftOut>();
+  let bytes = 0;
+  for (const path of paths) {
     await pace();
     const [now, staged] = [workspace.find(path), stage.files.find(path)];
     const isDirectory = (staged ?? now)?.isDirectory() ?? false;
@@ -68,13 +89,14 @@ export async function findChanges(view: View, rules: ChangeRules, signal?: Abort
     const conflict = view.isInConflict(path) || undefined;
     if (!isSame(before, after)) candidates.push({ path, before, after, conflict, isWanted: !excluded });
   }
+  return { candidates, leftOut };
+}
 
-  // A directory that was made only for what is left out is no change.
-  const hollow = new Set([...leftOut.keys()].flatMap((path) => lineage(parentOf(path))));
-  const wanted = withParents(candidates, ({ path, before, isWanted }) => isWanted && (!!before || !hollow.has(path)));
+/** Keeps both sides of each change, and adds what an approver should know of it. */
+async function preserve({ workspace, stage }: View, candidates: readonly Candidate[], pace: Pace): Promise<Change[]> {
   const [blobs, caution] = [new Blobs(stage), cautioner()];
   const changes: Change[] = [];
-  for (const { isWanted: _, ...change } of removable(view, wanted, leftOut)) {
+  for (const { isWanted: _, ...change } of candidates) {
     blobs.keep(workspace, change.path, change.before);
     blobs.keep(stage.files, change.path, change.after);
     // One zero byte, which most languages allow in a comment, is enough to keep a file's content out of the diff.
@@ -86,14 +108,11 @@ export async function findChanges(view: View, rules: ChangeRules, signal?: Abort
     await pace();
   }
   blobs.sync();
-  return { changes, leftOut: [...leftOut.values()] };
+  return changes;
 }
 
 /** Gives the outermost reason for which a path is not applied, if there is one. */
-function excluder(
-  view: View,
-  { include, protect }: ChangeRules,
-): (path: string, isDirectory: boolean) => LeftOut | undefined {
+function excluder(view: View, { include, protect }: ChangeRules): Exclusion {
   const git = new GitIgnore(view);
   const included = ignore({ allowRelativePaths: true }).add([...include]);
   const own = placesIn(view.workspace.root, protect);

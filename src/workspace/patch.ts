@@ -1,7 +1,7 @@
 /** Changes in the format of `git diff --binary`. Text here is Latin-1, one character for each byte, so none is lost. */
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
-import { structuredPatch } from "diff";
+import { type StructuredPatchHunk, structuredPatch } from "diff";
 import type { Change, Entry } from "../core/change.ts";
 import type { Contents } from "./blobs.ts";
 import { bytesOf } from "./names.ts";
@@ -86,30 +86,28 @@ function filePatch(path: string, before: Leaf | undefined, after: Leaf | undefin
 }
 
 function hunks(old: string, now: string): string[] {
-  const diff = (a: string, b: string) =>
-    structuredPatch("", "", a, b, "", "", { context: 3, timeout: DIFF_TIMEOUT_MS });
-  const range = (first: number, count: number): string => `${count === 0 ? first - 1 : first},${count}`;
-  const whole = (mark: string, text: string): string[] =>
-    (text.match(/[^\n]*\n|[^\n]+/g) ?? []).flatMap((line) =>
-      line.endsWith("\n") ? [mark + line.slice(0, -1)] : [mark + line, "\\ No newline at end of file"],
-    );
-  const count = (text: string): number => text.match(/[^\n]*\n|[^\n]+/g)?.length ?? 0;
+  const options = { context: 3, timeout: DIFF_TIMEOUT_MS };
   // Finding the shortest difference between two unlike texts can take minutes. All out and all in is as true.
-  const found = (old && now && diff(old, now)?.hunks) || [
-    {
-      oldStart: 1,
-      oldLines: count(old),
-      newStart: 1,
-      newLines: count(now),
-      lines: [...whole("-", old), ...whole("+", now)],
-    },
-  ];
-  return found.flatMap((h) => [
-    `@@ -${range(h.oldStart, h.oldLines)} +${range(h.newStart, h.newLines)} @@`,
-    ...h.lines,
+  const shortest = old && now ? structuredPatch("", "", old, now, "", "", options)?.hunks : undefined;
+  const range = (first: number, count: number): string => `${count === 0 ? first - 1 : first},${count}`;
+  return (shortest ?? [replacement(old, now)]).flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
+    ...lines,
   ]);
 }
 
+function replacement(old: string, now: string): StructuredPatchHunk {
+  const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const marked = (mark: string, lines: string[]): string[] =>
+    lines.flatMap((line) =>
+      line.endsWith("\n") ? [mark + line.slice(0, -1)] : [mark + line, "\\ No newline at end of file"],
+    );
+  const [before, after] = [linesOf(old), linesOf(now)];
+  const lines = [...marked("-", before), ...marked("+", after)];
+  return { oldStart: 1, oldLines: before.length, newStart: 1, newLines: after.length, lines };
+}
+
+/** Git's binary form: deflated, then in base 85, in lines of 52 bytes that each start with a letter for their size. */
 function literal(content: Buffer): string[] {
   const packed = deflateSync(content);
   const lines = [`literal ${content.length}`];

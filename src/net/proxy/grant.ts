@@ -1,9 +1,11 @@
 import { rootCertificates } from "node:tls";
-import { overlap } from "../hosts.ts";
 import type { Outside } from "../outside.ts";
+import { usableFrom } from "../usable.ts";
 import type { Service } from "./exchange.ts";
 import { Placeholders } from "./placeholders.ts";
 import { SandboxProxy } from "./proxy.ts";
+
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 export interface Grant {
   proxy: SandboxProxy;
@@ -19,7 +21,7 @@ export async function grant(
   hosts: readonly string[],
   service?: Service,
 ): Promise<Grant> {
-  const usable = credentials.filter((credential) => credential.variable && overlap(credential.hosts, hosts));
+  const usable = usableFrom(hosts, credentials);
   const placeholders = new Placeholders(usable, secrets);
   const authority = usable.length > 0 ? await (await import("./authority.ts")).Authority.create() : undefined;
   const proxy = new SandboxProxy(net, {
@@ -31,9 +33,12 @@ export async function grant(
       identityOf: (host) => authority.identityOf(host),
     },
   });
-  // The operator's file may hold a key beside its certificates.
-  const own = `${authority?.pem}\n${net.route.ca}`.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  return { proxy, variables: placeholders.variables(), trust: trustIn([authority?.pem, net.route.ca]) };
+}
+
+/** Only certificates are taken, since the operator's file may hold a key beside them. */
+function trustIn(pems: readonly (string | undefined)[]): Grant["trust"] {
+  const own = pems.flatMap((pem) => pem?.match(CERTIFICATE) ?? []);
   const file = (certificates: readonly string[]): string => `${certificates.join("\n")}\n`;
-  const trust = own ? { extra: file(own), all: file([...own, ...rootCertificates]) } : undefined;
-  return { proxy, variables: placeholders.variables(), trust };
+  return own.length > 0 ? { extra: file(own), all: file([...own, ...rootCertificates]) } : undefined;
 }

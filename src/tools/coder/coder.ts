@@ -55,7 +55,7 @@ export class Coder {
       );
     const outcome = await shell.onView(idempotencyKey, dropping.signal, start).finally(stopListening);
     signal.throwIfAborted();
-    return report(outcome, { ...shell.config.limits, time: this.#entry.timeout }, (text) => redactor.text(text));
+    return report(outcome, { ...shell.config.limits, time: this.#entry.timeout }, redactor);
   }
 
   async #start(base: Omit<Job, "argv">, sandbox: Sandbox, prompt: string, context: ToolContext): Promise<ShellOutcome> {

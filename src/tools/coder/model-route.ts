@@ -135,7 +135,9 @@ export class ModelRoute {
     const isNew = (part: unknown): boolean => {
       // A mark for the provider's cache moves on to the last message each time.
       const digest = digestOf(JSON.stringify(part, (key, value) => (key === "cache_control" ? undefined : value)));
-      return this.#recorded.size < this.#recorded.add(digest).size;
+      if (this.#recorded.has(digest)) return false;
+      this.#recorded.add(digest);
+      return true;
     };
     return Object.fromEntries(parts.filter(isNew));
   }

@@ -5,6 +5,7 @@ import { attempt } from "../../core/errors.ts";
 import { pacer } from "../../core/pace.ts";
 import { child, isWithin, lineage, parentOf } from "../../core/paths.ts";
 import type { Tool } from "../../gate/tool.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { onDisk } from "../../workspace/names.ts";
 import { isTooDeep, type Tree } from "../../workspace/tree.ts";
 import { type Edit, unavailable, type View } from "../../workspace/view.ts";
@@ -50,7 +51,7 @@ export function fsWrite(view: View): Tool {
   });
 }
 
-export function fsEdit(view: View, redact: (text: string) => string): Tool {
+export function fsEdit(view: View, redactor: Redactor): Tool {
   return changeTool(view, {
     name: "fs.edit",
     description: "Replace text in a file. `old` must match exactly, and only once unless `all` is set.",
@@ -71,7 +72,7 @@ export function fsEdit(view: View, redact: (text: string) => string): Tool {
         /\r\n/.test(text) && !/(?<!\r)\n/.test(text) ? part.replace(/\r?\n/g, "\r\n") : part;
       const pieces = text.split(fitted(given.old));
       // Counted in the redacted text too, or an edit could guess a secret one letter at a time.
-      const count = Math.min(pieces.length, redact(text).split(fitted(given.old)).length) - 1;
+      const count = Math.min(pieces.length, redactor.text(text).split(fitted(given.old)).length) - 1;
       if (count === 0) throw new Error(`${asked} does not hold that text. Read the file, and copy the text exactly.`);
       if (pieces.length > 2 && !all)
         throw new Error(`${asked} holds that text more than once. Give more of it, or set \`all\`.`);

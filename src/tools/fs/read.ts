@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Tool } from "../../gate/tool.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { View } from "../../workspace/view.ts";
 import { readFile, textOf, viewTool, workspacePath } from "./view-tool.ts";
 
 /** Well under the length at which the gate cuts a result, which would lose the note on how to read on. */
 const MAX_PAGE_LENGTH = 100_000;
 
-export function fsRead(view: View, redact: (text: string) => string): Tool {
+export function fsRead(view: View, redactor: Redactor): Tool {
   return viewTool(view, {
     name: "fs.read",
     description: "Read a text file in the workspace.",
@@ -20,7 +21,7 @@ export function fsRead(view: View, redact: (text: string) => string): Tool {
       const text = textOf(readFile(view, view.resolve(path), path));
       if (text === undefined) throw new Error(`${path} is not a text file.`);
       // Redacted whole, because a few lines from the middle of a private key look like nothing.
-      const lines = redact(text).split(/(?<=\n)/);
+      const lines = redactor.text(text).split(/(?<=\n)/);
       if (offset > lines.length) throw new Error(`${path} has only ${lines.length} lines.`);
       return pageOf(lines, offset, limit);
     },

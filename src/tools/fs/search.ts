@@ -3,19 +3,20 @@ import { z } from "zod";
 import { attempt } from "../../core/errors.ts";
 import { pacer } from "../../core/pace.ts";
 import type { Tool } from "../../gate/tool.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { View } from "../../workspace/view.ts";
 import { walk } from "./list.ts";
 import { readFile, textOf, viewTool, workspacePath } from "./view-tool.ts";
 
 const MAX_MATCHES = 200;
-const MAX_LINE_LENGTH = 2000;
+const MAX_SHOWN_LENGTH = 2000;
 
 // Matching takes time in proportion to the size of the pattern times the length of the text, and holds up every run
-// in the process meanwhile. So both are bounded, and there is a pause after each stretch of text.
+// in the process meanwhile. So both are bounded, and there is a pause after each line.
 const MAX_PROGRAM_SIZE = 2000;
-const STRETCH = 20_000;
+const MAX_SEARCHED_LENGTH = 20_000;
 
-export function fsSearch(view: View, redact: (text: string) => string): Tool {
+export function fsSearch(view: View, redactor: Redactor): Tool {
   return viewTool(view, {
     name: "fs.search",
     description: "Find the lines in the workspace's text files that match a regular expression.",
@@ -45,14 +46,15 @@ export function fsSearch(view: View, redact: (text: string) => string): Tool {
         const content = attempt(() => textOf(readFile(view, entry.path)));
         if (!content) continue;
         // Only redacted text is ever matched, or a search could spell out a secret one letter at a time.
-        const lines = redact(content)
+        const lines = redactor
+          .text(content)
           .replace(/\r?\n$/, "")
           .split(/\r?\n/);
         for (const [index, text] of lines.entries()) {
           await pace();
-          if (!regex.test(text.slice(0, STRETCH))) continue;
+          if (!regex.test(text.slice(0, MAX_SEARCHED_LENGTH))) continue;
           if (matches.length === MAX_MATCHES) return { matches, more: true };
-          matches.push({ path: entry.path, line: index + 1, text: text.slice(0, MAX_LINE_LENGTH).toWellFormed() });
+          matches.push({ path: entry.path, line: index + 1, text: text.slice(0, MAX_SHOWN_LENGTH).toWellFormed() });
         }
       }
       return { matches, more: false };

@@ -11,17 +11,18 @@ const BREAKS = ["\n#", "\n\n", "\n", " "];
 
 export function* passagesOf(path: string, text: string): Generator<Passage> {
   for (let start = 0, line = 1; start < text.length; ) {
-    const window = text.slice(start, start + MAX_LENGTH);
-    const cuts = start + MAX_LENGTH < text.length ? BREAKS.map((mark) => window.lastIndexOf(mark) + 1) : [];
-    const whole = window
-      .slice(
-        0,
-        cuts.find((cut) => cut > MAX_LENGTH / 4),
-      )
-      .replace(/(?<=.)\p{Cs}$/su, "");
+    const whole = passageAt(text, start);
     const body = whole.replace(/^\n+/, "");
     if (body.trim()) yield { path, line: line + whole.length - body.length, text: body.trimEnd() };
     line += whole.split("\n").length - 1;
     start += whole.length;
   }
+}
+
+function passageAt(text: string, start: number): string {
+  const window = text.slice(start, start + MAX_LENGTH);
+  if (start + MAX_LENGTH >= text.length) return window;
+  const cut = BREAKS.map((mark) => window.lastIndexOf(mark) + 1).find((at) => at > MAX_LENGTH / 4);
+  // With no break to cut at, it must at least not end in half of a surrogate pair.
+  return cut ? window.slice(0, cut) : window.replace(/\p{Cs}$/u, "");
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { compileSchema, type Validator } from "../../config/json-schema.ts";
 import type { LockedServer, Pins, ToolDefinition } from "../../config/lock.ts";
 import { type McpServerConfig, showTarget, targetOf } from "../../config/mcp.ts";
@@ -6,9 +7,9 @@ import { serverSecrets } from "../../config/secret-refs.ts";
 import { declare } from "../../core/declaration.ts";
 import { showDiff } from "../../core/diff.ts";
 import { CordonError, findCause, messageOf } from "../../core/errors.ts";
-import { canonical, digestOf } from "../../core/json.ts";
+import { canonical, digestOf, type JsonObject } from "../../core/json.ts";
 import { shorten } from "../../core/printable.ts";
-import type { SimpleTool, Tool } from "../../gate/tool.ts";
+import type { SimpleTool, Tool, ToolContext } from "../../gate/tool.ts";
 import { usableFrom } from "../../net/usable.ts";
 import type { LocalServer } from "./local/local-server.ts";
 import type { ServerServices } from "./services.ts";
@@ -21,6 +22,7 @@ export type LiveTools = ReadonlyMap<string, ToolDefinition | undefined>;
 const LIST_MAX_AGE_MS = 30_000;
 /** How many principals have a connection of their own to one server at a time. */
 const MAX_PERSONAL = 256;
+const CLOSING_MS = 250;
 
 /** An MCP server, as far as the lock allows. A model only ever sees the locked definitions. */
 export class McpServer {
@@ -113,10 +115,7 @@ export class McpServer {
   async close(): Promise<void> {
     this.#isClosed = true;
     const personal = [...this.#personal.values()].map((server) => server.close());
-    await Promise.race([
-      Promise.all([this.#disconnect(), ...personal]),
-      new Promise((resolve) => setTimeout(resolve, 250).unref()),
-    ]);
+    await Promise.race([Promise.all([this.#disconnect(), ...personal]), sleep(CLOSING_MS, undefined, { ref: false })]);
     await (await this.#local)?.close();
   }
 
@@ -129,21 +128,12 @@ export class McpServer {
     const isAct = declaration.effect === "act";
     const check = async (maxAgeMs: number, principal?: string): Promise<void> => {
       if (exchange) await this.#services.secrets.of(principal).exchanged(exchange);
-      const change = await describeChange(fullName, definition, (await this.#of(principal).live(maxAgeMs)).get(name));
+      const live = await this.#of(principal).live(maxAgeMs);
+      const change = await describeChange(fullName, definition, live.get(name));
       if (change) throw new CordonError("tool", change);
     };
-    const send: SimpleTool["run"] = async (args, { signal, idempotencyKey, principal }) => {
-      const server = this.#of(principal);
-      try {
-        if (!server.#listed || server.#listed.isSpent())
-          throw new SessionLost(`${fullName} was not called: the connection to its server was lost.`);
-        return await server.#listed.call(name, definition, args, idempotencyKey, signal);
-      } catch (error) {
-        // The session may be what is wrong, and the next listing finds that out.
-        server.#listing = undefined;
-        throw error;
-      }
-    };
+    const send: SimpleTool["run"] = async (args, context) =>
+      this.#of(context.principal).#send(name, definition, args, context);
     return {
       name: fullName,
       description: definition.description ?? definition.title ?? "",
@@ -172,6 +162,19 @@ export class McpServer {
           return send(args, context);
         }),
     };
+  }
+
+  async #send(name: string, definition: ToolDefinition, args: JsonObject, context: ToolContext): Promise<unknown> {
+    try {
+      if (!this.#listed || this.#listed.isSpent()) {
+        throw new SessionLost(`${this.name}.${name} was not called: the connection to its server was lost.`);
+      }
+      return await this.#listed.call(name, definition, args, context.idempotencyKey, context.signal);
+    } catch (error) {
+      // The session may be what is wrong, and the next listing finds that out.
+      this.#listing = undefined;
+      throw error;
+    }
   }
 
   /** A session is whoever's opened it, so no two principals share one where they act as themselves. */

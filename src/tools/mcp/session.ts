@@ -1,4 +1,5 @@
 /** One connection to an MCP server. Import this file on first use: the SDK is large. */
+import { setTimeout as sleep } from "node:timers/promises";
 import * as sdk from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { type ToolDefinition, toolDefinition } from "../../config/lock.ts";
@@ -20,6 +21,7 @@ import { StdioTransport } from "./stdio-transport.ts";
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 const MAX_PAGES = 100;
 const PROBE_MS = 15_000;
+const FAREWELL_MS = 200;
 
 /** The SDK would write a server's words to the console, past the redactor. What matters also comes as an error. */
 const logger: sdk.SdkLogger = {};
@@ -154,7 +156,7 @@ export class McpSession {
     await Promise.allSettled(this.#calls);
     if (this.#transport instanceof HttpTransport) {
       // Ending the session is a courtesy to the server, and not worth waiting long for.
-      const patience = new Promise((resolve) => setTimeout(resolve, 200).unref());
+      const patience = sleep(FAREWELL_MS, undefined, { ref: false });
       await Promise.race([this.#transport.terminateSession().catch(() => undefined), patience]);
     }
     await this.#client.close();

@@ -1,5 +1,6 @@
 import * as sdk from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/errors.ts";
+import { showSize } from "../../core/size.ts";
 import type { ServerProcess } from "./local/process.ts";
 
 /** One message a line, over the pipes of a sandbox. The SDK's own transport would start the process itself. */
@@ -23,7 +24,7 @@ export class StdioTransport implements sdk.Transport {
       try {
         buffer.append(chunk);
       } catch {
-        return this.#process.kill(`it wrote a line of more than ${this.#maxBytes / 2 ** 20} MiB`);
+        return this.#process.kill(`it wrote a line of more than ${showSize(this.#maxBytes)}`);
       }
       for (let message = nextMessage(buffer); message; message = nextMessage(buffer)) this.onmessage?.(message);
     });

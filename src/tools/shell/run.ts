@@ -9,6 +9,7 @@ import type { Json } from "../../core/json.ts";
 import { showSize } from "../../core/size.ts";
 import type { Classification, Tool } from "../../gate/tool.ts";
 import { usableFrom } from "../../net/usable.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { View } from "../../workspace/view.ts";
 import { viewTool } from "../fs/view-tool.ts";
 import type { Shell, ShellOutcome } from "./shell.ts";
@@ -20,12 +21,7 @@ const KEPT = 12_000;
 /** Linux takes no longer argument. */
 const MAX_COMMAND_BYTES = 128_000;
 
-export function shellRun(
-  view: View,
-  shell: Shell,
-  credentials: readonly Credential[],
-  redact: (text: string) => string,
-): Tool {
+export function shellRun(view: View, shell: Shell, credentials: readonly Credential[], redactor: Redactor): Tool {
   const { limits } = shell.config;
   return viewTool(view, {
     name: "shell.run",
@@ -65,18 +61,18 @@ export function shellRun(
       const caps = { ...limits, time: timeMs };
       // Cut off with a way out, it may have sent anything or nothing.
       if (outcome.stopped === "time" && network.length > 0) throw new NoReply(explain("time", caps));
-      return report(outcome, caps, redact);
+      return report(outcome, caps, redactor);
     },
   });
 }
 
 /** What a caller is told of a job that has ended. */
-export function report(outcome: ShellOutcome, caps: Caps, redact: (text: string) => string): object {
+export function report(outcome: ShellOutcome, caps: Caps, redactor: Redactor): object {
   const { code, stopped, stdout, stderr, refused } = outcome;
   return {
     exit_code: code,
-    stdout: excerpt(stdout, redact),
-    stderr: excerpt(stderr, redact),
+    stdout: excerpt(stdout, redactor),
+    stderr: excerpt(stderr, redactor),
     stopped: stopped && explain(stopped, caps),
     refused: refused.length > 0 ? refused : undefined,
   };
@@ -85,20 +81,25 @@ export function report(outcome: ShellOutcome, caps: Caps, redact: (text: string)
 function withNetwork(network: readonly Json[], credentials: readonly Credential[]): Classification {
   const hosts = network.flatMap((host) => hostPattern.safeParse(host).data ?? []);
   const usable = usableFrom(hosts, credentials).map(({ variable }) => variable);
-  const note = `The command can send those hosts anything in the workspace${usable.length > 0 ? `, and act there with ${usable.join(" and ")}` : ""}.`;
+  const withKeys = usable.length > 0 ? `, and act there with ${usable.join(" and ")}` : "";
+  const note = `The command can send those hosts anything in the workspace${withKeys}.`;
   return { effect: "act", isAlwaysSteered: true, note };
 }
 
 function explain(cap: keyof Caps, caps: Caps): string {
   const amount = cap === "time" ? showDuration(caps.time) : showSize(caps[cap]);
-  return `The command was stopped at its limit on ${cap} (${amount})${cap === "disk" ? ", and its changes were dropped" : ""}.`;
+  const loss = cap === "disk" ? ", and its changes were dropped" : "";
+  return `The command was stopped at its limit on ${cap} (${amount})${loss}.`;
 }
 
 /** Each end is redacted with a wide margin and only then cut, so that no cut falls inside a secret. */
-function excerpt(text: string, redact: (text: string) => string): string {
+function excerpt(text: string, redactor: Redactor): string {
   const margin = 8 * KEPT;
   const clean =
-    text.length > 2 * margin ? `${redact(text.slice(0, margin))}\n${redact(text.slice(-margin))}` : redact(text);
+    text.length > 2 * margin
+      ? `${redactor.text(text.slice(0, margin))}\n${redactor.text(text.slice(-margin))}`
+      : redactor.text(text);
   if (clean.length <= 2 * KEPT) return clean;
-  return `${clean.slice(0, KEPT)}\n[about ${text.length - 2 * KEPT} characters are left out]\n${clean.slice(-KEPT)}`.toWellFormed();
+  const gap = `[about ${text.length - 2 * KEPT} characters are left out]`;
+  return [clean.slice(0, KEPT), gap, clean.slice(-KEPT)].join("\n").toWellFormed();
 }

@@ -5,8 +5,8 @@ import { headerName } from "../../config/values.ts";
 import { attempt } from "../../core/errors.ts";
 import type { Tool } from "../../gate/tool.ts";
 import { type KeepFile, WithFiles } from "../../gate/with-files.ts";
-import { credentialHeaders, isBoundTo } from "../../net/credentials.ts";
-import { overlap, targetOf } from "../../net/hosts.ts";
+import { credentialHeaders, sentTo } from "../../net/credentials.ts";
+import { overlap } from "../../net/hosts.ts";
 import type { Outside } from "../../net/outside.ts";
 import { defineTool } from "../define.ts";
 import { MAX_PAGE_BYTES, TEXTUAL, USER_AGENT } from "./fetch.ts";
@@ -50,13 +50,6 @@ export function webRequest({ net, secrets, credentials: all, webHosts: hosts }: 
       }));
     },
   });
-}
-
-/** Of two credentials for one header, only the first is sent. */
-function sentTo(url: URL, credentials: readonly Credential[]): Credential[] {
-  const bound = credentials.filter((credential) => isBoundTo(credential, targetOf(url)));
-  const headers = bound.map(({ header }) => header?.toLowerCase());
-  return bound.filter((_, i) => headers.indexOf(headers[i]) === i);
 }
 
 interface Input {

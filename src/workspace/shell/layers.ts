@@ -2,7 +2,7 @@ import { linkSync, mkdirSync, rmSync } from "node:fs";
 import { attempt } from "../../core/errors.ts";
 import type { Pace } from "../../core/pace.ts";
 import { child, isWithin, lineage, parentOf } from "../../core/paths.ts";
-import { makeSpecialFile } from "../../sandbox/programs.ts";
+import { makeWhiteout } from "../../sandbox/programs.ts";
 import { type Kind, kindOf, type Tree } from "../tree.ts";
 import type { View } from "../view.ts";
 import type { Ground } from "./ground.ts";
@@ -45,7 +45,7 @@ export class Layers implements Ground {
       if (this.#masked.has(path)) continue;
       if (this.#masked.size % LINKS_TO_ONE === 0) {
         rmSync(this.#whiteout, { force: true });
-        await makeSpecialFile("whiteout", this.#whiteout);
+        await makeWhiteout(this.#whiteout);
       }
       this.#masks.makeParents(path);
       linkSync(this.#whiteout, this.#masks.at(path));
