@@ -1,7 +1,7 @@
 // Stands in for the examples' services, on loopback. It does nothing but answer, and print each call that reaches it.
 import { createServer } from "node:http";
-import { toNodeHandler } from "@modelcontextprotocol/node";
-import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { json } from "node:stream/consumers";
+import { z } from "zod";
 import { github } from "./issue-triage/stand-in.js";
 import { mail } from "./mail-digest/stand-in.js";
 import { stripe } from "./refunds/stand-in.js";
@@ -9,18 +9,43 @@ import { pages } from "./research/stand-in.js";
 
 const record = (call, args) => console.log(JSON.stringify({ call, args }));
 
+/** Just enough of MCP over HTTP. Its SDK is not installed with Cordon, and this has to run wherever Cordon is. */
 function mcp(name, tools) {
-  const handler = createMcpHandler(() => {
-    const server = new McpServer({ name, version: "1.0.0" });
-    for (const [tool, { run, ...definition }] of Object.entries(tools)) {
-      server.registerTool(tool, definition, (args) => {
-        record(`${name}.${tool}`, args);
-        return { content: [{ type: "text", text: run(args) }] };
-      });
+  const methods = {
+    initialize: () => ({
+      protocolVersion: "2025-06-18",
+      capabilities: { tools: {} },
+      serverInfo: { name, version: "1.0.0" },
+    }),
+    "tools/list": () => ({
+      tools: Object.entries(tools).map(([tool, { description, inputSchema }]) => ({
+        name: tool,
+        description,
+        inputSchema: z.toJSONSchema(inputSchema, { io: "input" }),
+      })),
+    }),
+    "tools/call": ({ name: tool, arguments: given }) => {
+      const args = tools[tool].inputSchema.parse(given);
+      record(`${name}.${tool}`, args);
+      return { content: [{ type: "text", text: tools[tool].run(args) }] };
+    },
+  };
+  const answer = ({ method, params }) => {
+    if (!Object.hasOwn(methods, method)) return { error: { code: -32601, message: "Method not found" } };
+    try {
+      return { result: methods[method](params) };
+    } catch ({ message }) {
+      return { error: { code: -32602, message } };
     }
-    return server;
-  });
-  return [`/${name}`, toNodeHandler(handler)];
+  };
+  const serve = async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const message = await json(request).catch(() => undefined);
+    if (message?.id === undefined) return response.writeHead(message ? 202 : 400).end();
+    const reply = { jsonrpc: "2.0", id: message.id, ...answer(message) };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
+  };
+  return [`/${name}`, serve];
 }
 
 function page(path, html) {
