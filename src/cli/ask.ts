@@ -1,9 +1,9 @@
 /** Putting what a run waits for to the person at the terminal. */
-import { stripVTControlCharacters } from "node:util";
 import { CordonError } from "../core/errors.ts";
 import { hasEnded, type Run, type Waiting } from "../core/run.ts";
 import { isProposal } from "../runtime/changes.ts";
 import type { Decider } from "./attend.ts";
+import { pick } from "./menu.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 import { showPatch } from "./views/changes.ts";
@@ -83,14 +83,7 @@ async function proposalChoices(session: Session, cordon: Decider, id: string): P
 
 function choose(terminal: Terminal, given: Choices): Promise<Run | undefined> {
   const choices: Choices = { ...given, l: ["decide later", async () => undefined] };
-  const menu = Object.entries(choices).map(([key, [label]]) => `${terminal.paint("bold", `[${key}]`)} ${label}`);
-  const fits = stripVTControlCharacters(menu.join("  ")).length <= widthOf(process.stderr);
-  return untilTaken(terminal, async () => {
-    terminal.note(folded(menu.join(fits ? "  " : "\n"), widthOf(process.stderr)));
-    const typed = (await terminal.ask("> "))?.trim().toLowerCase() ?? "l";
-    const key = typed === "yes" || typed === "no" ? typed.charAt(0) : typed;
-    return Object.hasOwn(choices, key) ? choices[key]?.[1]() : "again";
-  });
+  return untilTaken(terminal, async () => (await pick(terminal, choices))?.());
 }
 
 async function untilTaken(terminal: Terminal, ask: () => Promise<Answer>): Promise<Run | undefined> {

@@ -22,6 +22,8 @@ export interface ReportOptions {
   quiet?: boolean;
 }
 
+const WORKING = "Working";
+
 /** `begin` is given a signal for Ctrl-C, unless the run exists already and `id` names it. */
 export async function attend(
   session: Session,
@@ -47,6 +49,7 @@ export async function attend(
   });
   if (!session.server) putDownOnHangUp(terminal, await session.home());
 
+  if (!options.quiet) terminal.status(WORKING);
   let run: Run;
   try {
     run = await begin(interrupted.signal);
@@ -120,6 +123,8 @@ class Progress {
   readonly #terminal: Terminal;
   readonly #isQuiet: boolean;
   readonly #timeline: Timeline;
+  /** What each call that has no result yet is doing, by its position. */
+  readonly #underWay = new Map<string, string>();
 
   constructor(terminal: Terminal, { quiet = false }: ReportOptions) {
     this.#terminal = terminal;
@@ -140,5 +145,14 @@ class Progress {
       this.lastText += event.text;
       this.#terminal.stream(event.text);
     }
+    this.#showStatus(event);
+  }
+
+  #showStatus(event: RunEvent): void {
+    if (event.type === "model.intent") this.#underWay.set(event.at, `Waiting for ${event.model}`);
+    else if (event.type === "tool.requested") this.#underWay.set(event.at, `Calling ${event.tool}`);
+    else if (event.type === "model.result" || event.type === "tool.result") this.#underWay.delete(event.at);
+    else return;
+    this.#terminal.status([...this.#underWay.values()].at(-1) ?? WORKING);
   }
 }

@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { CordonError, messageOf } from "../core/errors.ts";
 import { EXIT, exitForError } from "./exit.ts";
+import { failOnLostOutput } from "./output.ts";
 import { buildProgram } from "./program.ts";
 import type { Terminal } from "./terminal.ts";
 import { optimiseWasmLate } from "./wasm.ts";
@@ -8,13 +9,11 @@ import { optimiseWasmLate } from "./wasm.ts";
 const stackOf = (error: unknown): unknown => (error instanceof Error && error.stack) || error;
 
 async function main(): Promise<void> {
-  // A reader that has gone, as with `| head`, is no reason to abandon a run.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   optimiseWasmLate();
   let opening: Promise<Terminal> | undefined;
   const terminal = (): Promise<Terminal> => (opening ??= openTerminal());
   try {
-    await buildProgram(terminal).parseAsync();
+    await buildProgram(terminal, process.argv).parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError) || error.exitCode !== EXIT.ok) report(await terminal(), error);
   }
@@ -27,6 +26,10 @@ async function main(): Promise<void> {
 /** It brings the redactor, which help has no use for. */
 async function openTerminal(): Promise<Terminal> {
   const terminal = new (await import("./terminal.ts")).Terminal();
+  failOnLostOutput();
+  // Progress that nobody reads is no reason to abandon a run.
+  process.stderr.on("error", () => undefined);
+  process.on("exit", () => terminal.status(undefined));
   // Node would print the error as it is, with all its properties. A rejection that nobody handles comes here too.
   process.on("uncaughtException", (error) => {
     terminal.problem(stackOf(error));

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseEnv } from "node:util";
+import { parse as parseEnv } from "dotenv";
 import type { Client } from "../client/client.ts";
 import { displayPath, type LoadedConfig, type LoadOptions, loadConfig } from "../config/load.ts";
 import { readTextFile } from "../config/text-file.ts";
@@ -17,7 +17,7 @@ import { Project } from "../runtime/project.ts";
 import { type Trust, trust, trustOf } from "../runtime/trust.ts";
 import type { Api } from "../server/routes.ts";
 import { Store } from "../store/store.ts";
-import { commandFor, withCommand } from "./hints.ts";
+import { forShell, withCommand } from "./hints.ts";
 import type { Style, Terminal } from "./terminal.ts";
 import { showGrants } from "./views/grants.ts";
 
@@ -47,9 +47,11 @@ export class Session {
   constructor(terminal: Terminal, options: GlobalOptions, mayBeRemote = false) {
     this.terminal = terminal;
     this.options = options;
+    // Node's own parser loses a variable that follows an indented comment, or a line with a stray space.
     this.env = { ...(options.envFile ? parseEnv(readTextFile(options.envFile)) : {}), ...process.env };
     this.server = mayBeRemote ? options.server || this.env.CORDON_SERVER || undefined : undefined;
-    this.command = this.server && this.server !== process.env.CORDON_SERVER ? commandFor(this.server) : "cordon";
+    const named = this.server === process.env.CORDON_SERVER ? undefined : this.server;
+    this.command = named ? `cordon --server ${forShell(named)}` : "cordon";
   }
 
   /** A note of Cordon's own that suggests a command. */
@@ -111,6 +113,13 @@ export class Session {
       throw new CordonError("config", "Cordon reads cordon.yaml, and there is a cordon.yml here. Rename it.");
     }
     return existsSync(own) ? { owner: "cli", config: own } : { owner: "cli" };
+  }
+
+  /** For a verb that has no use for the built-in agents. */
+  fileOrigin(): Origin {
+    const origin = this.origin();
+    if (origin.config) return origin;
+    throw new CordonError("config", "There is no cordon.yaml here. `cordon init` writes one.");
   }
 
   load(

@@ -10,7 +10,11 @@ const directory = dirname(fileURLToPath(import.meta.url));
 const requireOther = createRequire(import.meta.url);
 const chunks = new Map<string, { exports: unknown }>();
 
+/** Commander asks for this and never uses it here. It brings all of Node's networking, so it is loaded on first use. */
+const childProcess = new Proxy({}, { get: (_, key) => requireOther("node:child_process")[key] });
+
 function load(name: string): unknown {
+  if (name === "node:child_process") return childProcess;
   if (!name.startsWith("./")) return requireOther(name);
   const known = chunks.get(name);
   if (known) return known.exports;

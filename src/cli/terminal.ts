@@ -2,8 +2,10 @@ import { Writable } from "node:stream";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
 import { messageOf } from "../core/errors.ts";
-import { printable } from "../core/printable.ts";
+import { printable, visible } from "../core/printable.ts";
 import { Redactor } from "../secrets/redactor.ts";
+import { lostOutput } from "./output.ts";
+import { StatusLine } from "./status-line.ts";
 
 export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | "red" | "green" | "yellow" | "cyan";
 export type Paint = (style: Style, text: string) => string;
@@ -15,7 +17,9 @@ export class Terminal {
   /** The home and its projects are given this one, so it knows every secret that the command has read. */
   readonly redactor: Redactor = new Redactor();
   readonly #leaving = new AbortController();
+  readonly #status = new StatusLine(process.stderr, () => this.#isMidLine || this.#isAsking);
   #isMidLine = false;
+  #isAsking = false;
 
   /** A person can be asked things. Standard input comes last, because looking at it opens it. */
   get isInteractive(): boolean {
@@ -34,6 +38,7 @@ export class Terminal {
 
   /** The same, for bytes. */
   bytes(content: Buffer): void {
+    this.status(undefined);
     process.stdout.write(process.stdout.isTTY ? printable(content.toString()) : content);
   }
 
@@ -52,8 +57,22 @@ export class Terminal {
     this.note(printable(this.redactor.text(messageOf(error))), style);
   }
 
+  /** Says what is under way, to a person who is watching, until something else is or nothing is. */
+  status(doing: string | undefined): void {
+    this.#status.show(doing && visible(doing));
+  }
+
+  /** Resolves once it has been written. Even a reader that has gone is a failure here. */
+  deliver(line: string): Promise<void> {
+    this.#endLine();
+    return new Promise((done, failed) =>
+      process.stdout.write(`${printable(line)}\n`, (error) => (error ? failed(lostOutput(error)) : done())),
+    );
+  }
+
   /** Part of a line of a model's text. */
   stream(text: string): void {
+    this.#status.erase();
     process.stderr.write(printable(text));
     this.#isMidLine = !text.endsWith("\n");
   }
@@ -62,6 +81,7 @@ export class Terminal {
   async ask(question: string, { hidden = false } = {}): Promise<string | undefined> {
     const { createInterface } = await import("node:readline");
     this.#endLine();
+    this.#isAsking = true;
     const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
     const lines = createInterface({
       input: process.stdin,
@@ -85,6 +105,7 @@ export class Terminal {
       });
     });
     lines.close();
+    this.#isAsking = false;
     if (hidden || answer === undefined) process.stderr.write("\n");
     return answer;
   }
@@ -105,10 +126,14 @@ export class Terminal {
 
   async flush(): Promise<void> {
     this.#endLine();
-    await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+    const busy = [process.stdout, process.stderr].filter(({ writableLength }) => writableLength > 0);
+    await Promise.all(busy.map((stream) => new Promise((done) => stream.write("", done))));
+    // A write that has failed says so on a later turn.
+    await nextTurn();
   }
 
   #endLine(): void {
+    this.#status.erase();
     if (this.#isMidLine) process.stderr.write("\n");
     this.#isMidLine = false;
   }

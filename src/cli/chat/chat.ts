@@ -26,6 +26,7 @@ interface ChatFlags {
 }
 
 const HISTORY_SIZE = 100;
+const SLASHED = Object.keys(COMMANDS).map((command) => `/${command}`);
 
 export async function chat(session: Session, name: string | undefined, flags: ChatFlags): Promise<number> {
   const { terminal } = session;
@@ -52,9 +53,8 @@ export async function chat(session: Session, name: string | undefined, flags: Ch
   process.on("SIGINT", () => talk.interrupt() || terminal.isInteractive || terminal.stopAsking());
   if (earlier) await talk.takeUp(await cordon.get(earlier.id));
 
-  const words = Object.keys(COMMANDS).map((command) => `/${command}`);
   const editor = terminal.isInteractive
-    ? new LineEditor(terminal, await earlierPrompts(home, project), words)
+    ? new LineEditor(terminal, await earlierPrompts(home, project), SLASHED)
     : lineReader(terminal);
   const code = await converse(talk, editor);
   await takeLeave(talk);
@@ -89,10 +89,7 @@ async function take(talk: Talk, line: string): Promise<unknown> {
     .replace(/^quit$/, "exit")
     .replace(/^clear$/, "new");
   if (Object.hasOwn(COMMANDS, name)) return COMMANDS[name]?.run(talk, argument);
-  const hint = didYouMean(
-    `/${name}`,
-    Object.keys(COMMANDS).map((command) => `/${command}`),
-  );
+  const hint = didYouMean(`/${name}`, SLASHED);
   throw new CordonError("usage", `There is no command /${typed}.${hint || " /help lists them."}`);
 }
 

@@ -1,7 +1,6 @@
 /** What can be typed after a slash. */
 import { modelName } from "../../config/models.ts";
 import type { AgentConfig, ModelConfig } from "../../config/schema.ts";
-import { notable } from "../../core/change.ts";
 import { CordonError } from "../../core/errors.ts";
 import { has, LABELS, type Label } from "../../core/labels.ts";
 import { quoted, visible } from "../../core/printable.ts";
@@ -10,8 +9,8 @@ import { checkAttachments } from "../../runtime/attachments.ts";
 import type { Diff } from "../../runtime/changes.ts";
 import { discardStaged, labelsAt, stagedAt, undoLatest } from "../../runtime/conversation-state.ts";
 import { readAttachment, STANDARD_INPUT } from "../attach.ts";
-import { showChanges, showPatch } from "../views/changes.ts";
-import { counted, showUsage } from "../views/usage.ts";
+import { showChanges, showStaged, showUndone } from "../views/changes.ts";
+import { showUsage } from "../views/usage.ts";
 import type { Talk } from "./talk.ts";
 
 interface Command {
@@ -67,8 +66,7 @@ async function diff(talk: Talk): Promise<void> {
   const { terminal } = talk.setting.session;
   const found = await staged(talk);
   if (!found) return talk.note("No changes are staged.");
-  const patch = showPatch(found, terminal.paintOut);
-  terminal.print([...patch, "", showChanges(found.changes, terminal.paintOut)].join("\n"));
+  terminal.print(showStaged(found, terminal.paintOut));
 }
 
 async function undo(talk: Talk): Promise<void> {
@@ -85,7 +83,7 @@ async function undo(talk: Talk): Promise<void> {
   const undone = last && (await undoLatest(home, last));
   if (!undone) return talk.note("There is nothing to undo.");
   talk.preface += "[I have undone your last changes to the workspace.]\n";
-  terminal.note(`${showChanges(undone, terminal.paint)}\nPut back ${counted(notable(undone).length, "path")}.`);
+  terminal.note(showUndone(undone, terminal.paint));
 }
 
 /** A terminal puts quotes or backslashes in the name of a file that is dragged into it. */

@@ -13,10 +13,19 @@ export async function list(session: Session, given: string, flags: { json?: bool
   else terminal.print(showArtifacts(artifacts, terminal.paintOut));
 }
 
-export async function get(session: Session, given: string, id: string, { output }: { output?: string }): Promise<void> {
+export async function get(
+  session: Session,
+  given: string,
+  id: string,
+  { output, json }: { output?: string; json?: boolean },
+): Promise<void> {
   const { terminal } = session;
   const response = await session.call("GET /v1/runs/:id/artifacts/:part", { id: given, part: id });
   const content = Buffer.from(await response.arrayBuffer());
+  if (json) {
+    const artifacts = await session.call("GET /v1/runs/:id/artifacts", { id: given });
+    return terminal.json({ ...artifacts.find((each) => each.id.startsWith(id)), base64: content.toString("base64") });
+  }
   if (output === undefined) return terminal.bytes(content);
   try {
     writeFileSync(output, content, { flag: "wx", mode: 0o600 });

@@ -2,7 +2,6 @@
 import { existsSync, fsyncSync, renameSync, writeFileSync } from "node:fs";
 import { readTextFile } from "../../config/text-file.ts";
 import { attempt, CordonError, messageOf } from "../../core/errors.ts";
-import { printable } from "../../core/printable.ts";
 import { CURSOR, type ExportPage } from "../../runtime/audit/export.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
@@ -31,7 +30,8 @@ export async function exportRecords(
   while (page.more) {
     const query = { format, since, cursor: page.cursor, until: page.until };
     const next = await session.call(content ? "GET /v1/audit/content" : "GET /v1/audit/records", query);
-    for (const item of next.items) await write(`${printable(JSON.stringify(item))}\n`);
+    // Evidence that is lost must not pass for shipped, so the cursor waits for each record.
+    for (const item of next.items) await session.terminal.deliver(JSON.stringify(item));
     if (file) {
       attempt(() => fsyncSync(process.stdout.fd));
       saveCursor(file, next.cursor);
@@ -43,32 +43,31 @@ export async function exportRecords(
   return EXIT.failed;
 }
 
-export async function issuer(session: Session): Promise<void> {
+export async function issuer(session: Session, { json }: { json?: boolean }): Promise<void> {
   await requireJournal(session);
-  session.terminal.result((await session.call("GET /v1/audit/issuer", {})).issuer);
+  const found = await session.call("GET /v1/audit/issuer", {});
+  if (json) session.terminal.json(found);
+  else session.terminal.result(found.issuer);
 }
 
-export async function checkpoint(session: Session): Promise<void> {
+export async function checkpoint(session: Session, { json }: { json?: boolean }): Promise<void> {
   await requireJournal(session);
-  await write(`${printable((await session.call("POST /v1/audit/checkpoints", {})).jwt)}\n`);
+  const signed = await session.call("POST /v1/audit/checkpoints", {});
+  await session.terminal.deliver(json ? JSON.stringify(signed) : signed.jwt);
 }
 
-export async function receipt(session: Session, id: string, { content }: { content?: boolean }): Promise<void> {
+export async function receipt(
+  session: Session,
+  id: string,
+  flags: { content?: boolean; json?: boolean },
+): Promise<void> {
   await requireJournal(session);
-  await write(`${printable((await session.call("GET /v1/runs/:id/receipt", { id, content })).jwt)}\n`);
+  const signed = await session.call("GET /v1/runs/:id/receipt", { id, content: flags.content });
+  await session.terminal.deliver(flags.json ? JSON.stringify(signed) : signed.jwt);
 }
 
 export async function requireJournal(session: Session): Promise<void> {
   if (!session.server) await session.existingHome();
-}
-
-/** The terminal passes over a reader that has gone, or a full disk. Evidence that is lost must not pass for shipped. */
-function write(text: string): Promise<void> {
-  return new Promise((done, failed) =>
-    process.stdout.write(text, (error) =>
-      error ? failed(new CordonError("store", `Cannot write to standard output: ${error.message}.`)) : done(),
-    ),
-  );
 }
 
 function saveCursor(file: string, cursor: string): void {

@@ -11,7 +11,6 @@ import { sendSignal } from "../../runtime/signals.ts";
 import { attend, type ReportOptions } from "../attend.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
-
 import { jsonOrText } from "./run.ts";
 
 export async function resume(session: Session, id: string, flags: ReportOptions): Promise<number> {

@@ -1,7 +1,5 @@
-import { notable } from "../../core/change.ts";
 import type { Session } from "../session.ts";
-import { showChanges, showPatch } from "../views/changes.ts";
-import { counted } from "../views/usage.ts";
+import { showStaged, showUndone } from "../views/changes.ts";
 
 interface DiffFlags {
   path?: string[];
@@ -20,13 +18,12 @@ export async function diff(session: Session, id: string, { path, include, ...fla
   else if (flags.patch) {
     const patch = await session.call("GET /v1/runs/:id/patch", { id, path, include });
     terminal.bytes(Buffer.from(await patch.arrayBuffer()));
-  } else
-    terminal.print([...showPatch(found, terminal.paintOut), "", showChanges(changes, terminal.paintOut)].join("\n"));
+  } else terminal.print(showStaged(found, terminal.paintOut));
 }
 
 export async function undo(session: Session, id: string, flags: { path?: string[]; json?: boolean }): Promise<void> {
   const { terminal } = session;
   const undone = await session.call("POST /v1/runs/:id/undo", { id, paths: flags.path });
   if (flags.json) terminal.json(undone);
-  else terminal.note(`${showChanges(undone, terminal.paint)}\nPut back ${counted(notable(undone).length, "path")}.`);
+  else terminal.note(showUndone(undone, terminal.paint));
 }

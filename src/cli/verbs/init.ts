@@ -1,67 +1,91 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { stringify } from "yaml";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
 import { displayPath } from "../../config/load.ts";
-import { modelFromFlag } from "../../config/models.ts";
-import { CordonError, messageOf } from "../../core/errors.ts";
+import { attempt, CordonError, codeOf, messageOf } from "../../core/errors.ts";
+import { didYouMean } from "../../core/suggest.ts";
 import { trust } from "../../runtime/trust.ts";
+import { EXIT } from "../exit.ts";
+import { example } from "../init/example.ts";
+import { starter } from "../init/starter.ts";
+import { type Scaffold, STARTER, TEMPLATES } from "../init/templates.ts";
 import type { Session } from "../session.ts";
+import type { Terminal } from "../terminal.ts";
+import { table } from "../views/table.ts";
 
-const USUAL_MODEL = "anthropic/claude-sonnet-4-5";
-
-export async function init(session: Session, { model: choice = USUAL_MODEL }: { model?: string }): Promise<void> {
-  const path = resolve(session.options.config ?? "cordon.yaml");
-  const name = displayPath(path, session.cwd);
-  const { provider, model, url, region, script, key, aws } = modelFromFlag(choice, session.env, session.cwd);
-  const entry = stringify({ provider, model, url, region, script, key, aws }).trimEnd().replace(/^/gm, "    ");
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, template(entry), { flag: "wx" });
-  } catch (error) {
-    const why = existsSync(path) ? "exists already, and was left as it is." : `cannot be written: ${messageOf(error)}`;
-    throw new CordonError("usage", `${name} ${why}`);
-  }
-  await trust(await session.home(), await session.load({ owner: "cli", config: path }));
-  const next = key?.env && !session.env[key.env] ? `Set ${key.env}, then try` : "Try";
-  const command = `cordon run assistant "What is in this directory?"${session.options.config ? ` --config ${name}` : ""}`;
-  session.terminal.note(`Wrote ${name}, and trusted it. ${next}:\n  ${command}`);
+interface InitFlags {
+  model?: string;
+  template?: string;
+  list?: boolean;
+  json?: boolean;
 }
 
-function template(model: string): string {
-  return `# yaml-language-server: $schema=${new URL("./cordon.schema.json", import.meta.url)}
-version: 1
+const NAMES = TEMPLATES.map(({ name }) => name);
 
-models:
-  default:
-${model}
+export async function init(session: Session, { model, template, list, json }: InitFlags): Promise<number> {
+  const { terminal, cwd } = session;
+  if (list) {
+    if (json) terminal.json(TEMPLATES);
+    else terminal.print(table(TEMPLATES.map(({ name, about }) => [name, about])));
+    return EXIT.ok;
+  }
+  const path = resolve(session.options.config ?? "cordon.yaml");
+  requireAbsent([path], cwd);
+  const name = template ?? (terminal.isInteractive && !model && !json ? await askWhich(terminal) : STARTER);
+  if (name === undefined) return EXIT.cancelled;
+  const { files, next } = scaffoldOf(session, name, path, model);
 
-agents:
-  assistant:
-    instructions: You answer questions about the files in this directory.
-    tools: [fs.read, fs.list, fs.search, skill.*]
-  # Works in a sandboxed private copy. You approve its changes as one diff.
-  coder:
-    instructions: You change this project as asked, and run its tests. Do not commit.
-    tools: [fs.*, shell.run, todo.write, skill.*]
+  // A home that cannot be opened is found out before anything is written.
+  const home = await session.home();
+  write(dirname(path), files, cwd);
+  await trust(home, await session.load({ owner: "cli", config: path }));
 
-# skill.* is the workspace's AGENTS.md and skills, and any that are listed under \`skills\` and locked.
+  const written = [...files.keys()].map((file) => displayPath(join(dirname(path), file), cwd));
+  if (json) terminal.json({ template: name, files: written, next: next.flatMap(({ commands }) => commands) });
+  terminal.note(`Wrote ${written.join(", ")}, and trusted ${written.length > 1 ? "the configuration" : "it"}.`);
+  for (const { advice, commands } of next) terminal.note([`${advice}:`, ...commands].join("\n  "));
+  return EXIT.ok;
+}
 
-# What web.fetch may reach.
-# web:
-#   hosts: ["*.wikipedia.org"]
+async function askWhich(terminal: Terminal): Promise<string | undefined> {
+  terminal.note(table(TEMPLATES.map(({ name, about }, i) => [`${i + 1}`, terminal.paint("bold", name), about])));
+  for (;;) {
+    const typed = (await terminal.ask(`Which template? [${STARTER}] `))?.trim();
+    if (typed === undefined) return undefined;
+    const name = NAMES[Number(typed) - 1] ?? (typed || STARTER);
+    if (NAMES.includes(name)) return name;
+  }
+}
 
-# After adding a server, run \`cordon lock\`, and list its tools for an agent: mail.*
-# mcp:
-#   mail:
-#     url: https://mail.example.com/mcp
-#     headers:
-#       Authorization: { env: MAIL_TOKEN, prefix: "Bearer " }
+function scaffoldOf(session: Session, name: string, path: string, model: string | undefined): Scaffold {
+  if (name === STARTER) return starter(session, path, model);
+  if (!NAMES.includes(name)) {
+    const hint = didYouMean(name, NAMES) || " `cordon init --list` lists them.";
+    throw new CordonError("usage", `There is no template "${name}".${hint}`);
+  }
+  if (model)
+    throw new CordonError("usage", "--model is for the starter. Give it to `cordon run` to try an example on it.");
+  return example(name, path, session.cwd);
+}
 
-# A tool that changes or sends something asks first, unless a policy allows it.
-# Once the agent has read untrusted text, it must also stay within the pin.
-# policies:
-#   - tool: mail.send
-#     action: allow
-#     pin: { to: ["*@example.com", $trusted] }
-`;
+/** All or nothing. No folder is reused: it could be a stranger's link, and what it leads to would be trusted. */
+function write(directory: string, files: Scaffold["files"], cwd: string): void {
+  const entries = [...files.keys()].map((file) => join(directory, file.split(sep)[0] as string));
+  requireAbsent(entries, cwd);
+  try {
+    for (const [file, text] of files) {
+      mkdirSync(dirname(join(directory, file)), { recursive: true });
+      writeFileSync(join(directory, file), text, { flag: "wx" });
+    }
+  } catch (error) {
+    // Then another process has made it since, and it is not ours to remove.
+    if (codeOf(error) !== "EEXIST") for (const entry of entries) attempt(() => rmSync(entry, { recursive: true }));
+    throw new CordonError("usage", `Cannot write in ${directory}: ${messageOf(error)}. Try another directory.`);
+  }
+}
+
+function requireAbsent(paths: readonly string[], cwd: string): void {
+  const taken = paths.find((path) => attempt(() => lstatSync(path)));
+  if (!taken) return;
+  const problem = `${displayPath(taken, cwd)} exists already, and nothing was written.`;
+  throw new CordonError("usage", `${problem} Move it, or use another directory.`);
 }

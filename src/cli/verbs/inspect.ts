@@ -4,10 +4,12 @@ import type { Page } from "../../server/shapes.ts";
 import type { Session } from "../session.ts";
 import type { Style } from "../terminal.ts";
 import { showArtifacts } from "../views/artifacts.ts";
-import { table } from "../views/table.ts";
+import { titledTable } from "../views/table.ts";
 import { isPlan, Timeline } from "../views/timeline.ts";
 import { showCost, showUsage } from "../views/usage.ts";
 import { showNextSteps, showWaiting } from "../views/waiting.ts";
+
+const RUNS_A_PAGE = 1000;
 
 const COLOURS: Record<RunStatus, Style> = {
   running: "cyan",
@@ -23,23 +25,14 @@ export async function runs(
 ): Promise<void> {
   const { terminal } = session;
   const { status, limit: most = flags.json ? Infinity : 20 } = flags;
-  const list: Run[] = [];
-  for (let cursor: string | null | undefined; cursor !== null && list.length < most; ) {
-    const page: Page<Run> = await session.call("GET /v1/runs", {
-      status,
-      cursor,
-      limit: Math.min(1000, most - list.length),
-    });
-    list.push(...page.items);
-    cursor = page.next;
-  }
+  const list = await latestRuns(session, status, most);
   const { stopped } = await session.call("GET /v1/stop", {});
   if (stopped) session.hint("This home is stopped until `cordon stop --release`.", "yellow");
   if (flags.json) return terminal.json(list);
   if (list.length === 0) return terminal.note("No runs.");
 
   const store = session.server ? undefined : (await session.home()).store;
-  const rows = [["RUN", "NAME", "STATUS", "STARTED", "COST", "NEEDS"].map((title) => terminal.paintOut("dim", title))];
+  const rows: string[][] = [];
   for (const { id, name, status, started_at, erased_at, usage, waiting, stalled } of list) {
     // A server carries its runs on by itself, and so do a cluster's workers.
     const needs = store && !store.isCluster && (await store.runs.standing(id)).due ? ["resume"] : [];
@@ -48,8 +41,19 @@ export async function runs(
     const state = terminal.paintOut(COLOURS[status], status) + (erased_at ? ", erased" : stalled ? ", stalled" : "");
     rows.push([id, name, state, started, showCost(usage.cost_usd), needed]);
   }
-  terminal.print(table(rows));
+  terminal.print(titledTable(["RUN", "NAME", "STATUS", "STARTED", "COST", "NEEDS"], rows, terminal.paintOut));
   for (const why of new Set(list.map(({ stalled }) => stalled))) if (why) session.hint(`Stalled: ${why}`, "yellow");
+}
+
+async function latestRuns(session: Session, status: RunStatus | undefined, most: number): Promise<Run[]> {
+  const list: Run[] = [];
+  for (let cursor: string | null | undefined; cursor !== null && list.length < most; ) {
+    const limit = Math.min(RUNS_A_PAGE, most - list.length);
+    const page: Page<Run> = await session.call("GET /v1/runs", { status, cursor, limit });
+    list.push(...page.items);
+    cursor = page.next;
+  }
+  return list;
 }
 
 export async function show(

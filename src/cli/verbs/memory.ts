@@ -2,6 +2,7 @@ import { CordonError } from "../../core/errors.ts";
 import { quoted } from "../../core/printable.ts";
 import type { Filter, Proposal, Ruling } from "../../store/memory/curator.ts";
 import { EXIT } from "../exit.ts";
+import { pick } from "../menu.ts";
 import type { Session } from "../session.ts";
 import { countedEntries, entryJson, proposalJson, showEntries, showEntry, showProposal } from "../views/memory.ts";
 import { counted } from "../views/usage.ts";
@@ -10,10 +11,11 @@ type Flags = Filter & { json?: boolean };
 
 const ALL = Number.MAX_SAFE_INTEGER;
 
-const RULINGS: Record<string, [Ruling, label: string]> = {
-  y: ["accept", "accept, still untrusted"],
-  t: ["trust", "accept as your own words"],
+const RULINGS: Record<string, [label: string, Ruling | "later"]> = {
+  y: ["accept, still untrusted", "accept"],
+  t: ["accept as your own words", "trust"],
   n: ["reject", "reject"],
+  l: ["decide later", "later"],
 };
 
 export async function list(session: Session, id: string | undefined, flags: Flags & { limit?: number }): Promise<void> {
@@ -65,8 +67,9 @@ export async function review(
   session.hint("\nDecide with `cordon memory review ID` and --accept, --trust or --reject.");
 }
 
-export async function rollback(session: Session, id: string, flags: { to?: number }): Promise<void> {
+export async function rollback(session: Session, id: string, flags: { to?: number; json?: boolean }): Promise<void> {
   const { key, restored } = await session.call("POST /v1/memories/:id/rollback", { id, to: flags.to });
+  if (flags.json) session.terminal.json({ key, restored: restored.number });
   session.terminal.note(`${quoted(key)} is as it was in version ${restored.number}.`);
 }
 
@@ -82,16 +85,11 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
     if (!terminal.isInteractive) throw new CordonError("usage", `That would erase ${what}. Pass --yes to go ahead.`);
     if (!(await terminal.confirm(`Erase ${what}?`))) return EXIT.cancelled;
   }
-  const {
-    forgotten,
-    runs: holders,
-    scrubbed,
-    caveat,
-  } = await session.call("POST /v1/memories/forget", { ids, ...filter });
-  if (flags.json) terminal.json({ forgotten, runs: holders, scrubbed, caveat });
+  const { forgotten, runs, scrubbed, caveat } = await session.call("POST /v1/memories/forget", { ids, ...filter });
+  if (flags.json) terminal.json({ forgotten, runs, scrubbed, caveat });
   terminal.note(`Erased ${countedEntries(forgotten.length)}.`);
-  if (holders.length > 0) {
-    const writers = holders.length > 3 ? counted(holders.length, "run") : holders.join(", ");
+  if (runs.length > 0) {
+    const writers = runs.length > 3 ? counted(runs.length, "run") : runs.join(", ");
     session.hint(`The text is still in the journal of ${writers}, and of any run that read it. See \`cordon gc RUN\`.`);
   }
   if (caveat) terminal.note(caveat);
@@ -102,22 +100,16 @@ export async function forget(session: Session, ids: string[], flags: Flags & { y
 
 async function askAboutEach(session: Session, waiting: readonly Proposal[]): Promise<void> {
   const { terminal } = session;
-  const choices = [...Object.entries(RULINGS).map(([key, [, label]]) => [key, label]), ["l", "decide later"]];
-  const menu = choices.map(([key, label]) => `${terminal.paint("bold", `[${key}]`)} ${label}`).join("  ");
   for (const { id } of waiting) {
     // An earlier answer may have changed what this one would replace.
     const proposal = (await session.call("GET /v1/quarantine", {})).find((other) => other.id === id);
     if (!proposal) continue;
     terminal.note(`\n${showProposal(proposal, terminal.paint)}\n`);
-    let typed: string | undefined = "";
-    while (typed !== undefined && typed !== "l" && !Object.hasOwn(RULINGS, typed)) {
-      terminal.note(menu);
-      typed = (await terminal.ask("> "))?.trim().toLowerCase();
-    }
-    if (typed === undefined) return;
-    const [ruling] = RULINGS[typed] ?? [];
-    if (ruling)
-      terminal.note(outcomeOf(ruling, (await session.call("POST /v1/quarantine", { ids: [id], ruling })).length));
+    const ruling = await pick(terminal, RULINGS);
+    if (ruling === undefined) return;
+    if (ruling === "later") continue;
+    const decided = await session.call("POST /v1/quarantine", { ids: [id], ruling });
+    terminal.note(outcomeOf(ruling, decided.length));
   }
 }
 

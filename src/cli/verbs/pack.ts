@@ -12,12 +12,12 @@ import type { Session } from "../session.ts";
 import { showArrival, showPackDiff } from "../views/pack-arrival.ts";
 import { packRows, showPack } from "../views/packs.ts";
 import { table } from "../views/table.ts";
-import { requireFile } from "./setup.ts";
 
 interface Options extends packs.PackRequest {
   as?: string;
   yes?: boolean;
   force?: boolean;
+  json?: boolean;
 }
 
 export async function create({ terminal, cwd }: Session, folder: string): Promise<void> {
@@ -25,10 +25,15 @@ export async function create({ terminal, cwd }: Session, folder: string): Promis
   terminal.note(`Wrote pack.yaml in ${folder}. Try it with \`cordon pack add ${folder}\`.`);
 }
 
-export async function sign(session: Session, given: string, { key }: { key?: string }): Promise<void> {
+export async function sign(
+  session: Session,
+  given: string,
+  { key, json }: { key?: string; json?: boolean },
+): Promise<void> {
   const folder = resolve(session.cwd, given);
   const issuer = key ? issuerIn(resolve(session.cwd, key), folder) : issuerOf((await session.home()).store);
   const { name, version, digest } = await signPack(folder, issuer);
+  if (json) return session.terminal.json({ name, version, digest, publisher: issuer.did });
   session.terminal.note(`Signed ${name} ${version} (${digest}) as the publisher:`);
   session.terminal.print(issuer.did);
 }
@@ -59,7 +64,7 @@ export async function remove(session: Session, name: string, options: Options): 
 }
 
 export async function list(session: Session, { json }: { json?: boolean }): Promise<void> {
-  const loaded = await session.load(requireFile(session), { withoutPacks: true });
+  const loaded = await session.load(session.fileOrigin(), { withoutPacks: true });
   const rows = packRows(loaded).map((row) => ({ ...row, intact: packs.installed(loaded, row.name) !== undefined }));
   if (json) return session.terminal.json(rows);
   if (rows.length === 0) return session.terminal.note("There are no packs. `cordon pack add` adds one.");
@@ -72,7 +77,7 @@ export async function list(session: Session, { json }: { json?: boolean }): Prom
 
 /** A fetch goes by the configuration's proxy and sandbox, so that has to be trusted. */
 async function open(session: Session): Promise<Project> {
-  const origin = requireFile(session);
+  const origin = session.fileOrigin();
   return session.requireTrust(origin, await session.project(await session.load(origin, { withoutPacks: true })));
 }
 
@@ -82,6 +87,27 @@ function requestOf({ options, loaded }: Project, typed: string | undefined, give
 }
 
 async function install(session: Session, project: Project, arrival: packs.Arrival, options: Options): Promise<number> {
+  const outcome = await offer(session, project, arrival, options);
+  const { name, pack, entry } = arrival;
+  if (options.json)
+    session.terminal.json({ name, version: pack.version, digest: pack.digest, grant: entry.grant, outcome });
+  const said = {
+    added: `\nAdded ${name}.`,
+    updated: `\nUpdated ${name}.`,
+    unchanged: `${name} is up to date.`,
+    declined: "Nothing was changed.",
+  };
+  session.terminal.note(said[outcome]);
+  return outcome === "declined" ? EXIT.failed : EXIT.ok;
+}
+
+/** Shows what would change, and changes it if the operator agrees. */
+async function offer(
+  session: Session,
+  project: Project,
+  arrival: packs.Arrival,
+  options: Options,
+): Promise<"added" | "updated" | "unchanged" | "declined"> {
   const { terminal } = session;
   const { name, pack, entry, texts } = arrival;
   const [old, before] = [project.config.packs[name], packs.installed(project.loaded, name)];
@@ -92,8 +118,7 @@ async function install(session: Session, project: Project, arrival: packs.Arriva
   const base = isAllShown || !before ? new Map() : before;
   const diff = isUpdate || isAllShown ? await showPackDiff(base, pack.files, terminal.paint) : "";
   if (isUpdate && !diff && [...texts].every(([path, text]) => project.loaded.files.get(path) === text)) {
-    terminal.note(`${name} is up to date.`);
-    return EXIT.ok;
+    return "unchanged";
   }
   await requireSound(session, project, arrival, options);
   if (isUpdate && !before) terminal.note("There is no copy as it was locked, so all of it is shown as new.", "yellow");
@@ -105,12 +130,10 @@ async function install(session: Session, project: Project, arrival: packs.Arriva
     throw new CordonError("usage", "Nothing was changed, since there is no terminal to ask at. Pass --yes to accept.");
   }
   if (!options.yes && !(await terminal.confirm(`\n${isUpdate ? "Update" : "Add"} it, and grant what it asks for?`))) {
-    terminal.note("Nothing was changed.");
-    return EXIT.failed;
+    return "declined";
   }
   await packs.makeChange(await session.home(), project, arrival);
-  terminal.note(`\n${isUpdate ? "Updated" : "Added"} ${name}.`);
-  return EXIT.ok;
+  return isUpdate ? "updated" : "added";
 }
 
 async function requireSound(

@@ -2,7 +2,7 @@ import type { Role } from "../../core/caller.ts";
 import { visible } from "../../core/printable.ts";
 import type { Token } from "../../store/tokens.ts";
 import type { Session } from "../session.ts";
-import { table } from "../views/table.ts";
+import { titledTable } from "../views/table.ts";
 
 interface CreateFlags {
   role: Role;
@@ -30,7 +30,7 @@ export async function list(session: Session, { json }: { json?: boolean }): Prom
   const titles = ["TOKEN", "PRINCIPAL", "ROLE", "MAY START", "ROUTES", "EXPIRES"];
   if (json) terminal.json(tokens);
   else if (tokens.length === 0) terminal.note("There are no tokens.");
-  else terminal.print(table([titles.map((title) => terminal.paintOut("dim", title)), ...tokens.map(rowOf)]));
+  else terminal.print(titledTable(titles, tokens.map(rowOf), terminal.paintOut));
 }
 
 export async function revoke(session: Session, id: string, { json }: { json?: boolean }): Promise<void> {

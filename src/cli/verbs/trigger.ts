@@ -4,7 +4,7 @@ import { attempt, CordonError } from "../../core/errors.ts";
 import { visible } from "../../core/printable.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
-import { table } from "../views/table.ts";
+import { titledTable } from "../views/table.ts";
 
 const WAIT_SECONDS = 3;
 
@@ -20,7 +20,7 @@ export async function list(session: Session, id: string | undefined, { json }: {
     const cells = rows.map((row) => row.map((cell) => visible(String(cell ?? ""))));
     if (json) terminal.json(all);
     else if (all.length === 0) terminal.note(none);
-    else terminal.print(table([titles.map((title) => terminal.paintOut("dim", title)), ...cells]));
+    else terminal.print(titledTable(titles, cells, terminal.paintOut));
   };
   if (id !== undefined) {
     const all = await session.call("GET /v1/triggers/:id/deliveries", { id });

@@ -4,6 +4,7 @@ import type { Diff } from "../../runtime/changes.ts";
 import { renames } from "../../workspace/patch.ts";
 import type { Paint, Style } from "../terminal.ts";
 import { table } from "./table.ts";
+import { counted } from "./usage.ts";
 
 /** One row for each change. Those that need a closer look come last, next to the question. */
 export function showChanges(changes: readonly Change[], paint: Paint): string {
@@ -37,6 +38,14 @@ function details(before: Entry | undefined, after: Entry | undefined): string[] 
   const [was, is] = [before?.kind === "file" ? before.mode : undefined, after.mode];
   const isUsual = was === undefined ? (is & 0o113) === 0 : was === is;
   return isUsual ? [] : [`(mode ${was === undefined ? "" : `${was.toString(8)} → `}${is.toString(8)})`];
+}
+
+export function showStaged(diff: Pick<Diff, "files" | "changes">, paint: Paint): string {
+  return [...showPatch(diff, paint), "", showChanges(diff.changes, paint)].join("\n");
+}
+
+export function showUndone(changes: readonly Change[], paint: Paint): string {
+  return `${showChanges(changes, paint)}\nPut back ${counted(notable(changes).length, "path")}.`;
 }
 
 const STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", "\\": "dim" };

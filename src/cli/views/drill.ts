@@ -30,7 +30,7 @@ const RULES = {
 type Group = [Path, ...Path[]];
 
 export function progressOf(terminal: Terminal): (doing: string) => void {
-  return (doing) => terminal.note(`Drilling ${visible(doing)}…`, "dim");
+  return (doing) => terminal.status(`Drilling ${doing}`);
 }
 
 export function showDrill({ entries, paths, leeway, probes, totals, ok }: DrillReport, paint: Paint): string {

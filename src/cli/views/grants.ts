@@ -2,9 +2,9 @@ import { displayPath } from "../../config/load.ts";
 import { type McpServerConfig, showTarget } from "../../config/mcp.ts";
 import { isSharedNamespace } from "../../config/memory.ts";
 import { isSharedLedger, type Quota, showQuota } from "../../config/quota.ts";
-import type { AgentConfig, ModelConfig, Policy } from "../../config/schema.ts";
+import type { AgentConfig, Config, ModelConfig, Policy } from "../../config/schema.ts";
 import { modelSecrets, refsAmong, searchSecrets, serverSecrets } from "../../config/secret-refs.ts";
-import { type SecretRef, showSecretRef } from "../../config/values.ts";
+import { showSecretRef } from "../../config/values.ts";
 import { toolsNamedBy } from "../../config/workflows.ts";
 import { showDuration } from "../../core/duration.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -14,14 +14,17 @@ import { hasExpired } from "../../gate/rules.ts";
 import type { Project } from "../../runtime/project.ts";
 import { namesIn } from "../../runtime/roster.ts";
 import type { PinnedCoder } from "../../tools/coder/pinned.ts";
+import type { McpServer } from "../../tools/mcp/server.ts";
 import type { Guides } from "../../tools/skill/guides.ts";
 import type { PinnedSkill } from "../../tools/skill/pinned.ts";
 import type { Paint } from "../terminal.ts";
+import { showDeclaration } from "./declaration.ts";
 import { accessRows, showExchange } from "./identity.ts";
 import { showPinned } from "./lock.ts";
 import { showMonitoring } from "./monitoring.ts";
 import { packRows, showPack } from "./packs.ts";
 import { showRemoteAgents } from "./remote-agents.ts";
+import { given } from "./secrets.ts";
 import { table } from "./table.ts";
 import { showTrigger } from "./triggers.ts";
 import { counted } from "./usage.ts";
@@ -29,96 +32,26 @@ import { counted } from "./usage.ts";
 /** All that a configuration can make Cordon read, run, reach or allow. The file may be a stranger's. */
 export async function showGrants(project: Project, paint: Paint): Promise<string> {
   const { loaded, config, toolbox, options } = project;
-  const { models, agents, workflows, policies, limits, web, net, workspace, store, workers } = config;
   const section = (title: string, rows: string[][]): string[] => showSection(title, rows, paint);
   const guides = await project.guides();
-  const given = (refs: SecretRef[]): string =>
-    refs.length > 0 ? `, given ${refs.map(showSecretRef).join(" and ")}` : "";
-
-  const servers = toolbox.servers.flatMap((server) => {
-    const { locked, config: entry } = server;
-    const { oauth, lock_token } = entry;
-    const refs = [...serverSecrets(entry), ...(lock_token ? [lock_token] : [])];
-    const where = `${showTarget(entry)}${oauth ? ` and ${oauth.issuer}` : ""}${given(refs)}${showExchange(entry.exchange)}`;
-    const tools = server.tools().map(({ name, declaration: d }) => {
-      const more = [d.content.length > 0 && `content ${d.content}`, d.trusted.length > 0 && `trusted ${d.trusted}`];
-      const facts = [d.effect, `returns [${d.returns}]`, ...more, d.idempotent && "idempotent"];
-      return [`  ${name}`, facts.filter(Boolean).join("; ")];
-    });
-    return [
-      [server.name, locked ? where : `${where} (not locked: run \`cordon lock\`)`],
-      ...showSandbox(entry),
-      ...tools,
-    ];
-  });
-
   return [
     paint("bold", visible(loaded.path ? displayPath(loaded.path, options.cwd) : "The built-in configuration")),
-    ...section(
-      "Models",
-      Object.entries(models).map(([name, model]) => [name, showModel(model) + given(modelSecrets(model))]),
-    ),
-    ...section("MCP servers", servers),
+    ...section("Models", rowsOf(config.models, showModel)),
+    ...section("MCP servers", toolbox.servers.flatMap(showServer)),
     ...section("Remote agents", showRemoteAgents(config)),
     ...section("Packs", packRows(loaded).flatMap(showPack)),
     ...section("Skills", toolbox.skills.flatMap(showSkill)),
     ...(guides ? showGuides(guides, paint) : []),
     ...section("Coders", toolbox.coders.flatMap(showCoder)),
-    ...section(
-      "Credentials",
-      Object.entries(config.credentials).map(([name, { secret, exchange, hosts, variable, header }]) => {
-        const users = [variable && `sandboxes as $${variable}`, header && `web.request in ${header}`].filter(Boolean);
-        const what = secret ? showSecretRef(secret) : "a token";
-        return [name, `${what}${showExchange(exchange)}, sent to ${hosts.join(", ")} for ${users.join(" and ")}`];
-      }),
-    ),
-    ...section("Let in by a server", accessRows(config.server, given)),
-    ...section(
-      "Agents",
-      Object.entries(agents).map(([name, agent]) => [name, showAgent(agent)]),
-    ),
-    ...section(
-      "Workflows",
-      Object.entries(workflows).map(([name, { steps }]) => [
-        name,
-        [...new Set([...toolsNamedBy(steps), ...namesIn(steps)])].join(", ") || "no tools",
-      ]),
-    ),
+    ...section("Credentials", rowsOf(config.credentials, showCredential)),
+    ...section("Let in by a server", accessRows(config.server)),
+    ...section("Agents", rowsOf(config.agents, showAgent)),
+    ...section("Workflows", rowsOf(config.workflows, showWorkflow)),
     ...section("Triggers", Object.values(config.triggers).flatMap(showTrigger)),
-    ...section(
-      "Policies",
-      policies.map((policy, i) => [policy.name ?? `#${i + 1}`, showPolicy(policy)]),
-    ),
-    ...section(
-      "Store",
-      store
-        ? [["PostgreSQL", `at the URL in ${showSecretRef(store.url)}, schema ${store.schema}; it gets every run`]]
-        : [],
-    ),
-    ...section(
-      "Workers",
-      Object.entries(workers).map(([tag, { run, sandbox }]) => [
-        tag,
-        [...run, ...(sandbox ? ["every run that can reach a sandbox"] : [])].join(", ") || "no runs",
-      ]),
-    ),
-    ...section("Reach", [
-      ["workspace", workspace.path ?? "the working directory"],
-      ...Object.entries(config.knowledge).map(([name, { path, returns }]) => [
-        `knowledge.${name}`,
-        `${path}; returns [${returns}]`,
-      ]),
-      ...showMemory(project),
-      ["web", web.hosts.join(", ") || "no hosts"],
-      ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
-      ...showMonitoring(config, given),
-      ...(store?.artifacts
-        ? [["artifacts", store.artifacts.url + given(refsAmong(Object.values(store.artifacts.credentials)))]]
-        : []),
-      ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),
-      ...(net.ca ? [["authorities", net.ca]] : []),
-      ["limits", `${limits.turns} turns, ${limits.acts} acts, $${limits.cost_usd}, ${showDuration(limits.duration)}`],
-    ]),
+    ...section("Policies", config.policies.map(policyRow)),
+    ...section("Store", showStore(config)),
+    ...section("Workers", rowsOf(config.workers, showWorker)),
+    ...section("Reach", showReach(project)),
   ].join("\n");
 }
 
@@ -131,6 +64,63 @@ export function showGuides({ root, guides, leftOut }: Guides, paint: Paint): str
 function showSection(title: string, rows: string[][], paint: Paint): string[] {
   const cells = rows.map((row) => row.map(visible));
   return rows.length > 0 ? [paint("bold", title), table(cells, "  ")] : [];
+}
+
+function rowsOf<T>(entries: Readonly<Record<string, T>>, show: (entry: T) => string): string[][] {
+  return Object.entries(entries).map(([name, entry]) => [name, show(entry)]);
+}
+
+function showServer(server: McpServer): string[][] {
+  const { name, locked, config } = server;
+  const { oauth, lock_token, exchange } = config;
+  const refs = [...serverSecrets(config), ...(lock_token ? [lock_token] : [])];
+  const where = `${showTarget(config)}${oauth ? ` and ${oauth.issuer}` : ""}${given(refs)}${showExchange(exchange)}`;
+  return [
+    [name, locked ? where : `${where} (not locked: run \`cordon lock\`)`],
+    ...showSandbox(config),
+    ...server.tools().map((tool) => [`  ${tool.name}`, showDeclaration(tool.declaration)]),
+  ];
+}
+
+function showCredential({ secret, exchange, hosts, variable, header }: Config["credentials"][string]): string {
+  const users = [variable && `sandboxes as $${variable}`, header && `web.request in ${header}`].filter(Boolean);
+  const what = secret ? showSecretRef(secret) : "a token";
+  return `${what}${showExchange(exchange)}, sent to ${hosts.join(", ")} for ${users.join(" and ")}`;
+}
+
+function showWorkflow({ steps }: Config["workflows"][string]): string {
+  return [...new Set([...toolsNamedBy(steps), ...namesIn(steps)])].join(", ") || "no tools";
+}
+
+function showStore({ store }: Config): string[][] {
+  if (!store) return [];
+  return [["PostgreSQL", `at the URL in ${showSecretRef(store.url)}, schema ${store.schema}; it gets every run`]];
+}
+
+function showWorker({ run, sandbox }: Config["workers"][string]): string {
+  return [...run, ...(sandbox ? ["every run that can reach a sandbox"] : [])].join(", ") || "no runs";
+}
+
+function showReach(project: Project): string[][] {
+  const { config } = project;
+  const { workspace, knowledge, web, store, net, limits } = config;
+  return [
+    ["workspace", workspace.path ?? "the working directory"],
+    ...Object.entries(knowledge).map(([name, { path, returns }]) => [
+      `knowledge.${name}`,
+      `${path}; returns [${returns}]`,
+    ]),
+    ...showMemory(project),
+    ["web", web.hosts.join(", ") || "no hosts"],
+    ...(web.search ? [["search", (web.search.url ?? web.search.provider) + given(searchSecrets(config))]] : []),
+    ...showMonitoring(config),
+    ...(store?.artifacts
+      ? [["artifacts", store.artifacts.url + given(refsAmong(Object.values(store.artifacts.credentials)))]]
+      : []),
+    ...(net.proxy ? [["proxy", net.proxy + given(net.proxy_auth ? [net.proxy_auth] : [])]] : []),
+    ...(net.ca ? [["authorities", net.ca]] : []),
+    ["limits", `${limits.turns} turns, ${limits.acts} acts, $${limits.cost_usd}, ${showDuration(limits.duration)}`],
+  ];
 }
 
 /** The description is the lock's, since that is the one which a model is shown. */
@@ -191,8 +181,13 @@ function showCoder({ name, entry, locked }: PinnedCoder): string[][] {
   ];
 }
 
-function showModel({ provider, model, script, url }: ModelConfig): string {
-  return `${provider}/${model ?? script}${url ? ` at ${url}` : ""}`;
+function showModel(entry: ModelConfig): string {
+  const { provider, model, script, url } = entry;
+  return `${provider}/${model ?? script}${url ? ` at ${url}` : ""}${given(modelSecrets(entry))}`;
+}
+
+function policyRow(policy: Policy, index: number): string[] {
+  return [policy.name ?? `#${index + 1}`, showPolicy(policy)];
 }
 
 function showPolicy({ action, tool, effect, caller, principal, command, when, pin, quota, until }: Policy): string {

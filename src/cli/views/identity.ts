@@ -1,10 +1,10 @@
 /** Whom a configuration lets in, and whom its tools act as. */
 import type { ExchangeConfig } from "../../config/identity.ts";
 import type { ServerConfig } from "../../config/server.ts";
-import type { SecretRef } from "../../config/values.ts";
 import { startsByDefault } from "../../core/caller.ts";
+import { given } from "./secrets.ts";
 
-export function accessRows({ oidc, tls, access }: ServerConfig, given: (refs: SecretRef[]) => string): string[][] {
+export function accessRows({ oidc, tls, access }: ServerConfig): string[][] {
   return [
     ...(oidc ? [["provider", oidc.issuer + given(oidc.client_secret ? [oidc.client_secret] : [])]] : []),
     ...(tls?.client_ca ? [["authorities", tls.client_ca]] : []),

@@ -1,11 +1,20 @@
 import type { Pins } from "../../config/lock.ts";
 import { isObject } from "../../core/json.ts";
 import { quoted, shorten, visible } from "../../core/printable.ts";
-import type { CoderReport, ServerReport, SkillReport } from "../../runtime/lock.ts";
+import type { CoderReport, Locked, ServerReport, SkillReport } from "../../runtime/lock.ts";
 import { counted } from "./usage.ts";
 
 /** What YAML reads back as the same text without quotes. */
 const PLAIN_KEY = /^(?!(true|false|null)$)[a-z][\w.-]*$/i;
+
+/** What has changed. All that is pinned is in the lock, which is JSON itself. */
+export function lockJson({ servers, skills, coders }: Locked): object {
+  return {
+    servers: servers.map(({ entry, ...changes }) => ({ ...changes, tools: Object.keys(entry.tools) })),
+    skills: skills.map(({ name, changes }) => ({ name, changes })),
+    coders: coders.map(({ name, changes }) => ({ name, changes })),
+  };
+}
 
 export function showLockChanges({ name, entry, running, added, removed, changed, unusable }: ServerReport): string {
   const { tools } = entry;

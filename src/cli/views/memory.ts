@@ -3,7 +3,7 @@ import type { Place, Version } from "../../core/memory.ts";
 import { quoted, shorten, visible } from "../../core/printable.ts";
 import type { Listed, Proposal } from "../../store/memory/curator.ts";
 import type { Paint } from "../terminal.ts";
-import { table } from "./table.ts";
+import { titledTable } from "./table.ts";
 
 export function countedEntries(count: number): string {
   return `${count.toLocaleString("en-US")} ${count === 1 ? "memory" : "memories"}`;
@@ -25,7 +25,7 @@ export function showEntries(entries: readonly Listed[], paint: Paint): string {
     shorten(visible(key), 32),
     `${shorten(showValue(present), 48)}${showLabels(present.labels, paint)}`,
   ]);
-  return table([["ID", "PRINCIPAL", "SCOPE", "KEY", "VALUE"].map((title) => paint("dim", title)), ...rows]);
+  return titledTable(["ID", "PRINCIPAL", "SCOPE", "KEY", "VALUE"], rows, paint);
 }
 
 export function showEntry({ id, key, address, versions }: Listed, paint: Paint): string {

@@ -1,12 +1,9 @@
 import { receiverSecrets } from "../../config/monitoring.ts";
 import type { Config } from "../../config/schema.ts";
-import type { SecretRef } from "../../config/values.ts";
+import { given } from "./secrets.ts";
 
 /** Rows for what a configuration grants: all that a server would send out by itself. */
-export function showMonitoring(
-  { notify, traces, checkpoints }: Config,
-  given: (refs: SecretRef[]) => string,
-): string[][] {
+export function showMonitoring({ notify, traces, checkpoints }: Config): string[][] {
   const rows = Object.entries(notify).map(([name, channel]) => [
     `notify.${name}`,
     (channel.url ?? "Slack") + given(receiverSecrets(channel)),

@@ -1,13 +1,10 @@
 import { CordonError } from "../../core/errors.ts";
-import type { Origin } from "../../runtime/frozen.ts";
-import { writeLock } from "../../runtime/lock.ts";
 import * as trusting from "../../runtime/trust.ts";
 import type { Guides } from "../../tools/skill/guides.ts";
 import { EXIT } from "../exit.ts";
 import type { Session } from "../session.ts";
 import { showGuides } from "../views/grants.ts";
 import { showUntrustedGuides } from "../views/guides.ts";
-import { showCoderChanges, showLockChanges, showSkillChanges, showStarter } from "../views/lock.ts";
 
 /** The configuration and the workspace's guides are two questions: a yes to one is not a yes to the other. */
 export async function trust(session: Session, { yes = false }: { yes?: boolean }): Promise<number> {
@@ -44,32 +41,4 @@ async function askToTrustGuides(session: Session, found: Guides, isAgreed: boole
   if (isTrusted) await trusting.trustGuides(await session.home(), found);
   terminal.note(isTrusted ? "\nEach is trusted until it is changed." : "They stay untrusted text.");
   return isTrusted;
-}
-
-export async function lock(session: Session): Promise<void> {
-  const { terminal } = session;
-  const origin = requireFile(session);
-  const [project, home] = [
-    await session.requireTrust(origin, await session.projectToMend(origin)),
-    await session.home(),
-  ];
-  const wasTrusted = (await trusting.trustOf(home, project.loaded)).state === "trusted";
-  const { text, servers, skills, coders } = await writeLock(home, project);
-
-  // Trust extends to the lock that was just written, and to nothing else that may have changed meanwhile.
-  const files = new Map(project.loaded.files).set(project.loaded.lockPath, text);
-  if (wasTrusted) await trusting.trust(home, { ...project.loaded, files });
-  for (const skill of skills) terminal.note(showSkillChanges(skill));
-  for (const coder of coders) terminal.note(showCoderChanges(coder));
-  for (const server of servers) terminal.note(showLockChanges(server));
-  for (const server of servers) if (server.undeclared.length > 0) terminal.print(`\n${showStarter(server)}`);
-  if (servers.length + skills.length + coders.length === 0)
-    terminal.note("There is no MCP server, skill or coder to lock.");
-  (await session.project(await session.load(origin))).checked();
-}
-
-export function requireFile(session: Session): Origin {
-  const origin = session.origin();
-  if (origin.config) return origin;
-  throw new CordonError("config", "There is no cordon.yaml here. `cordon init` writes one.");
 }
