@@ -54,6 +54,8 @@ interface Serving {
   served?: readonly Trigger[];
 }
 
+/** They share a commit. */
+const ERASED_AT_ONCE = 32;
 /** The doctor's trial view is in use for a few seconds, and no run vouches for it. */
 const DOCTOR_MS = 3_600_000;
 
@@ -123,14 +125,16 @@ class Collection {
   async eraseDue(age: number | null, ageOf = (_then: Frozen) => age): Promise<void> {
     const now = Date.now();
     const before = (ms: number | null): number => now - (ms ?? Infinity);
-    for await (const { id, time } of this.#store.eraser.ended()) {
+    const eraseIfDue = async ({ id, time }: { id: string; time: number }): Promise<void> => {
+      const frozen = await this.#frozen(id);
+      const idleSince = before(frozen ? ageOf(frozen) : age);
+      const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
+      if (reason) this.#report.kept.push({ id, reason });
+    };
+    const passedOver = "Runs that have artifacts were passed over.";
+    for await (const page of this.#store.eraser.ended(ERASED_AT_ONCE)) {
       await this.#pause();
-      await this.#withBucket("Runs that have artifacts were passed over.", async () => {
-        const frozen = await this.#frozen(id);
-        const idleSince = before(frozen ? ageOf(frozen) : age);
-        const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
-        if (reason) this.#report.kept.push({ id, reason });
-      });
+      await Promise.all(page.map((run) => this.#withBucket(passedOver, () => eraseIfDue(run))));
     }
     // A node's directory serves each store that its home is used with, so a view that seems an orphan may be another's.
     await this.removeLeftViews(isNode(this.#views.directory) ? null : age);

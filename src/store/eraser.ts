@@ -6,7 +6,6 @@ import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
 import { dropMemoryOf } from "./memory/upkeep.ts";
-import { paged } from "./paged.ts";
 import { rewrite } from "./rewrite.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
@@ -23,6 +22,13 @@ export interface EraseOptions {
 /** The encrypted bytes that went, or why the run stays. Nothing, when it was erased already or is not yet due. */
 export type Erasure = { name: string; bytes: number } | { obstacle: string } | undefined;
 
+interface Ended {
+  id: string;
+  number: number;
+  /** Of its last event. */
+  time: number;
+}
+
 /** Erases what runs hold, and leaves their chains. */
 export class Eraser {
   readonly #database: Database;
@@ -35,11 +41,12 @@ export class Eraser {
     this.#isGone = isGone;
   }
 
-  /** The runs that have ended and are not erased, oldest first, each with the time of its last event. */
-  ended(): AsyncGenerator<{ id: string; number: number; time: number }> {
+  /** The runs that have ended and are not erased, oldest first, in pages of this size. */
+  async *ended(size: number): AsyncGenerator<Ended[]> {
     const statement = `SELECT id, number, time FROM runs JOIN events ON chain = id AND seq = head_seq
-                       WHERE end_seq IS NOT NULL AND erased_at IS NULL AND number > ? ORDER BY number`;
-    return paged({ all: (...asked) => this.#database.read((sql) => sql.all(...asked)) }, statement, "number");
+                       WHERE end_seq IS NOT NULL AND erased_at IS NULL AND number > ? ORDER BY number LIMIT ?`;
+    const after = (number: number): Promise<Ended[]> => this.#database.read((sql) => sql.all(statement, number, size));
+    for (let page = await after(0); page.length > 0; page = await after((page.at(-1) as Ended).number)) yield page;
   }
 
   /** Whether a run is erased; nothing, when this home has no such run. */

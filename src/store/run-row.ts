@@ -79,6 +79,10 @@ export class StoredRun {
     return new StoredRun(keys, row, key);
   }
 
+  static async unlessErased(sql: Sql, keys: Keyring, row: RunRow): Promise<StoredRun | undefined> {
+    return row.erased_at === null ? StoredRun.open(sql, keys, row) : undefined;
+  }
+
   async events(sql: Sql, after: number): Promise<Recorded[]> {
     return this.#open(sql, await this.chain.rows(sql, after + 1), after + 1);
   }
@@ -104,9 +108,8 @@ export class StoredRun {
   /** The artifacts that these events refer to, each once. */
   artifactsIn(rows: readonly EventRow[]): Held[] {
     const found = new Map<string, Held>();
-    for (const row of rows.filter(
-      ({ seq, types }) => seq === 1 || types.includes("tool.result") || types.includes("fact"),
-    )) {
+    const mayRefer = ({ seq, types }: EventRow): boolean => seq === 1 || /tool\.result|fact/.test(types);
+    for (const row of rows.filter(mayRefer)) {
       for (const artifact of this.chain.open<Packed>(this.key, row).flatMap(artifactsOf)) {
         if (!found.has(artifact.id)) found.set(artifact.id, artifact);
       }

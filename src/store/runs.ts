@@ -1,6 +1,6 @@
 import type { Artifact } from "../core/artifact.ts";
 import { CordonError } from "../core/errors.ts";
-import type { Recorded, RunEnded, RunStarted } from "../core/events.ts";
+import type { Recorded, RunStarted } from "../core/events.ts";
 import { newId } from "../core/ids.ts";
 import { digestOf } from "../core/json.ts";
 import { type DriverId, hasEnded, type Run, type RunStatus, type Usage } from "../core/run.ts";
@@ -13,10 +13,10 @@ import { type Mail, post } from "./inbox.ts";
 import { type Keyring, wrapKey } from "./keyring.ts";
 import { LEASE_MS, Lease, RENEW_BELOW_MS } from "./lease.ts";
 import { pack } from "./packing.ts";
-import { baseQueue, queueIsFull, revisionOf, underWay, wake, whyStalled } from "./routing.ts";
+import { baseQueue, queueIsFull, revisionOf, underWay, wake } from "./routing.ts";
 import { addRunKey } from "./run-keys.ts";
+import { reportOf } from "./run-report.ts";
 import { erasedError, findRow, type IsGone, isDriven, type RunRow, StoredRun } from "./run-row.ts";
-import { waitsOf } from "./waits.ts";
 
 const NO_USAGE: Usage = { turns: 0, tool_calls: 0, tokens: 0, cost_usd: 0 };
 
@@ -184,7 +184,7 @@ export class Runs {
   }
 
   get(id: string): Promise<Run> {
-    return this.#database.read(async (sql) => this.#view(sql, await findRow(sql, id)));
+    return this.#database.read(async (sql) => reportOf(sql, this.#keys, await findRow(sql, id)));
   }
 
   /** Newest first. */
@@ -194,7 +194,8 @@ export class Runs {
     return this.#database.read(async (sql) => {
       const end = before === undefined ? Number.MAX_SAFE_INTEGER : (await findRow(sql, before)).number;
       const runs: Run[] = [];
-      for (const row of await sql.all<RunRow>(statement, ...values, end, limit)) runs.push(await this.#view(sql, row));
+      for (const row of await sql.all<RunRow>(statement, ...values, end, limit))
+        runs.push(await reportOf(sql, this.#keys, row));
       return runs;
     });
   }
@@ -272,7 +273,9 @@ export class Runs {
 
   /** Returns false when the mail comes too late: its wait is already decided, or the run has ended. */
   async post(id: string, mail: Mail): Promise<boolean> {
-    const run = await this.#database.read(async (sql) => this.#unlessErased(sql, await findRow(sql, id)));
+    const run = await this.#database.read(async (sql) =>
+      StoredRun.unlessErased(sql, this.#keys, await findRow(sql, id)),
+    );
     if (!run) return false;
     return this.#database.write(async (sql) => {
       // This waits for its driver's commit, if one is under way, and holds up the next.
@@ -292,10 +295,6 @@ export class Runs {
     );
   }
 
-  async #unlessErased(sql: Sql, row: RunRow): Promise<StoredRun | undefined> {
-    return row.erased_at === null ? StoredRun.open(sql, this.#keys, row) : undefined;
-  }
-
   #standing(sql: Sql, row: RunRow): Standing {
     const { principal, status, driver, wake_at, tag, node } = row;
     const [now, driven] = [sql.now(), isDriven(sql, row, this.#isGone)];
@@ -311,39 +310,6 @@ export class Runs {
       node,
     };
   }
-
-  async #view(sql: Sql, row: RunRow): Promise<Run> {
-    const { id, name, principal, status, end_seq, usage: spent, created_at, erased_at, follows, conversation } = row;
-    const run = await this.#unlessErased(sql, row);
-    const ended = end_seq === null ? undefined : await run?.event<RunEnded>(sql, end_seq);
-    const waiting = run ? await waitsOf(sql, run) : [];
-    const [output, error] = [ended?.output ?? null, ended?.error ?? null];
-    const started_at = new Date(created_at).toISOString();
-    const stalled = await whyStalled(sql, row);
-    const more = {
-      ...(stalled && { stalled }),
-      ...(erased_at !== null && { erased_at: new Date(erased_at).toISOString() }),
-      ...(follows && { follows }),
-      ...(conversation && { conversation }),
-      ...(ended?.held && { held: ended.held }),
-    };
-    return {
-      id,
-      name,
-      principal,
-      status,
-      output,
-      error,
-      waiting,
-      usage: usageOf(JSON.parse(spent)),
-      started_at,
-      ...more,
-    };
-  }
-}
-
-function usageOf({ turns, tool_calls, tokens, cost_usd }: Usage): Usage {
-  return { turns, tool_calls, tokens, cost_usd };
 }
 
 export function matching(wanted: RunFilter): { where: string; values: string[] } {

@@ -54,7 +54,7 @@ class SqliteDatabase implements Database {
       this.#inTurn(() => whenFree(() => this.#transaction("BEGIN IMMEDIATE", work))),
     );
     // SQLite's own wait for a lock would block the event loop; `whenFree` waits instead.
-    this.#connection = new Sqlite(path, { timeout: 0 });
+    this.#connection = connect(path);
   }
 
   async prepare(): Promise<void> {
@@ -142,6 +142,20 @@ class SqliteDatabase implements Database {
   }
 }
 
+/** The first connection is what loads the addon. */
+function connect(path: string): Sqlite.Database {
+  try {
+    return new Sqlite(path, { timeout: 0 });
+  } catch (error) {
+    if (codeOf(error) !== "ERR_DLOPEN_FAILED" && !messageOf(error).includes("bindings file"))
+      throw storeError(path, error);
+    const problem = `SQLite's addon is missing, or was not built for Node ${process.version} on this system.`;
+    const remedy =
+      "Run `npm rebuild better-sqlite3 --ignore-scripts=false` where Cordon is installed, with -g if it is global.";
+    throw new CordonError("store", `${problem} ${remedy}`, { cause: error });
+  }
+}
+
 async function whenFree<T>(attempt: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + BUSY_TIMEOUT_MS;
   for (;;) {
@@ -156,6 +170,9 @@ async function whenFree<T>(attempt: () => T | Promise<T>): Promise<T> {
 
 function storeError(path: string, error: unknown): unknown {
   if (error instanceof CordonError) return error;
-  const remedy = /FULL|ENOSPC|IOERR/.test(codeOf(error) ?? "") ? " Check that the disk has room, then try again." : "";
+  const code = codeOf(error) ?? "";
+  let remedy = "";
+  if (/FULL|ENOSPC|IOERR/.test(code)) remedy = " Check that the disk has room, then try again.";
+  if (/EACCES|EROFS|READONLY|CANTOPEN/.test(code)) remedy = " Make it writable, or set CORDON_HOME to a place that is.";
   return new CordonError("store", `Cannot use the store ${path}: ${messageOf(error)}.${remedy}`, { cause: error });
 }

@@ -1,4 +1,3 @@
-import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { CordonError, messageOf, Outage } from "../../core/errors.ts";
@@ -6,11 +5,12 @@ import { MAX_SKEW_MS } from "../../core/run.ts";
 import { Slots } from "../../core/slots.ts";
 import type { Turns } from "../../core/turns.ts";
 import type { Bucket } from "../bucket.ts";
-import type { Database, Listen, Parameter, Sql, Work } from "../database.ts";
+import type { Database, Listen, Sql, Work } from "../database.ts";
 import { GroupCommit } from "../group-commit.ts";
 import { knownFormat } from "../migrations.ts";
 import { checkUrl, isOutage, storeError } from "./errors.ts";
 import { hasSchema, migrate } from "./schema.ts";
+import { ask, Statements, socketOf } from "./statements.ts";
 import type { WakeUps } from "./wake-ups.ts";
 
 export interface PostgresOptions {
@@ -22,12 +22,6 @@ export interface PostgresOptions {
   bucket?: Bucket;
   /** For what goes wrong in the background, and is tried again. */
   warn(error: unknown): void;
-}
-
-/** One with a name is prepared. */
-interface Statement {
-  name?: string;
-  text: string;
 }
 
 /** For how long a transaction waits to begin, as while the server restarts. One that has begun is never repeated. */
@@ -75,7 +69,7 @@ class PostgresDatabase implements Database {
   readonly #fetching: Slots;
   /** By its name, the last write of this process that wants a lock. */
   readonly #lastInLine = new Map<string, Promise<unknown>>();
-  readonly #statements = new Map<string, Statement>();
+  readonly #statements = new Statements();
   readonly #ready = new WeakSet<pg.PoolClient>();
   readonly #underWay = new Set<Promise<unknown>>();
   #wakeUps: Promise<WakeUps> | undefined;
@@ -227,7 +221,7 @@ class PostgresDatabase implements Database {
       try {
         client = await this.#pool.connect();
         if (!this.#ready.has(client)) await this.#setUp(client);
-        const clock = this.#prepared(`${CLOCK} FROM format`);
+        const clock = this.#statements.prepared(`${CLOCK} FROM format`);
         const [, { rows }] = await Promise.all([ask(client, { text: opening }), ask(client, clock)]);
         return { client, ...rows[0] };
       } catch (error) {
@@ -252,30 +246,12 @@ class PostgresDatabase implements Database {
   #sqlOn(client: pg.PoolClient, began: number, failures: unknown[]): Sql {
     const since = performance.now();
     const now = (): number => began + Math.floor(performance.now() - since);
-    const query = (statement: string, values: Parameter[]): Promise<pg.QueryResult> =>
-      ask(client, this.#prepared(statement), values.map(storable));
-    const sendAndGet: Sql["sendAndGet"] = (statement, ...values) =>
-      query(statement, values).then(
-        ({ rows }) => rows[0],
-        (error: unknown) => void failures.push(error),
-      );
     return {
+      ...this.#statements.on(client, failures),
       now,
       bucket: this.bucket,
-      all: async (statement, ...values) => (await query(statement, values)).rows,
-      get: async (statement, ...values) => (await query(statement, values)).rows[0],
-      run: async (statement, ...values) => (await query(statement, values)).rowCount ?? 0,
-      send: (statement, ...values) => void sendAndGet(statement, ...values),
-      sendAndGet,
       enqueue: async (wakeUp) => (await this.#carrier()).send(client, wakeUp, now()),
     };
-  }
-
-  #prepared(statement: string): Statement {
-    let [known, count] = [this.#statements.get(statement), 0];
-    known ??= { name: `s${this.#statements.size}`, text: statement.replaceAll("?", () => `$${++count}`) };
-    this.#statements.set(statement, known);
-    return known;
   }
 
   #carrier(): Promise<WakeUps> {
@@ -286,25 +262,4 @@ class PostgresDatabase implements Database {
     );
     return this.#wakeUps;
   }
-}
-
-function socketOf(client: pg.PoolClient): Duplex & { setTimeout(ms: number, listener?: () => void): void } {
-  return client.connection.stream as ReturnType<typeof socketOf>;
-}
-
-/** Statements that are asked for together go out in one packet. */
-function ask(client: pg.PoolClient, { name, text }: Statement, values?: Parameter[]): Promise<pg.QueryResult> {
-  const { stream } = client.connection;
-  stream.cork();
-  process.nextTick(() => stream.uncork());
-  return new Promise((resolve, reject) => {
-    // Given an object, the client would copy it property by property, which costs as much as sending it.
-    const query = new pg.Query(text, values, (error, result) => (error ? reject(error) : resolve(result)));
-    client.query(Object.assign(query, { name }));
-  });
-}
-
-/** PostgreSQL's text cannot hold a NUL, and one in an id from a caller must not fail the writes beside it. */
-function storable(value: Parameter): Parameter {
-  return typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
 }
