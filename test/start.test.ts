@@ -1,9 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { cachedDataVersionTag } from "node:v8";
-import { expect, onTestFinished, test } from "vitest";
-import { optimiseWasmLate } from "../src/cli/wasm.ts";
+import { expect, test } from "vitest";
 import { CLI, project } from "./support/cli.ts";
 import { tempDir } from "./support/files.ts";
 import { handOver, IS_ROOT, ORDINARY, reachableNode } from "./support/ordinary-user.ts";
@@ -79,12 +77,4 @@ test("a second command compiles nothing anew", async () => {
   const before = stamps();
   expect((await cordon("runs")).code).toBe(0);
   expect(stamps()).toEqual(expect.arrayContaining(before));
-});
-
-test("V8's flags are as they were after WebAssembly has been loaded, or no kept code would be accepted", () => {
-  const [{ Module }, tag] = [WebAssembly, cachedDataVersionTag()];
-  onTestFinished(() => void Object.assign(WebAssembly, { Module }));
-  optimiseWasmLate();
-  expect(new WebAssembly.Module(Buffer.from("\0asm\x01\0\0\0"))).toBeInstanceOf(Module);
-  expect(cachedDataVersionTag()).toBe(tag);
 });

@@ -4,12 +4,10 @@ import { EXIT, exitForError } from "./exit.ts";
 import { failOnLostOutput } from "./output.ts";
 import { buildProgram } from "./program.ts";
 import type { Terminal } from "./terminal.ts";
-import { optimiseWasmLate } from "./wasm.ts";
 
 const stackOf = (error: unknown): unknown => (error instanceof Error && error.stack) || error;
 
 async function main(): Promise<void> {
-  optimiseWasmLate();
   let opening: Promise<Terminal> | undefined;
   const terminal = (): Promise<Terminal> => (opening ??= openTerminal());
   try {

@@ -4,7 +4,11 @@ import { matchesPattern } from "./pattern.ts";
 const CASES = {
   "https://*.example.org/**": {
     matches: ["https://a.example.org/", "https://bücher.example.org/a"],
-    refuses: ["https:////a.example.org/", "https://evil.example%2e.example.org/", 'https://evil.example"a.example.org/'],
+    refuses: [
+      "https:////a.example.org/",
+      "https://evil.example%2e.example.org/",
+      'https://evil.example"a.example.org/',
+    ],
   },
   "good.example/**": {
     matches: ["good.example//a", ".//good.example/a"],

@@ -40,8 +40,9 @@ function matchesUrl(pattern: string, value: string): boolean {
   );
 }
 
-function parseUrl(text: string): URL | undefined {
-  return URL_START.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+/** Not with `URL.canParse`: once Node 20 has optimised a call to that, it refuses letters such as ü. */
+function parseUrl(text: string): URL | null {
+  return URL_START.test(text) ? URL.parse(text) : null;
 }
 
 function matchesPath(pattern: string, value: string): boolean {

@@ -22,7 +22,7 @@ export class Unreachable extends CordonError {
 }
 
 const CAUSES: Record<string, string> = {
-  ECONNREFUSED: "nothing is listening there",
+  ECONNREFUSED: "nothing is listening there. Start it, or check the address",
   ENOTFOUND: "the name does not resolve",
   EAI_AGAIN: "the name does not resolve",
 };

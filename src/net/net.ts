@@ -63,10 +63,11 @@ export class Net {
         const location = REDIRECTS.includes(answer.statusCode) && locationOf(answer);
         if (!location || redirect === "manual") return toResponse(request, answer, access.maxBytes);
         answer.body.on("error", () => undefined).destroy();
-        if (redirect === "error" || hops === MAX_REDIRECTS || !URL.canParse(location, request.url.href)) {
+        const next = URL.parse(location, request.url.href);
+        if (redirect === "error" || hops === MAX_REDIRECTS || !next) {
           throw new NoReply(`${request.url.host} sent a redirect that was not followed (${hops} before it were).`);
         }
-        request = redirected(request, answer.statusCode, new URL(location, request.url));
+        request = redirected(request, answer.statusCode, next);
       }
     };
   }
@@ -140,8 +141,8 @@ function lowerCased(headers: RequestInit["headers"]): Record<string, string> {
 
 async function outgoing(input: string | URL | Request, init: RequestInit): Promise<Outgoing> {
   const href = input instanceof Request ? input.url : String(input);
-  if (!URL.canParse(href)) throw new CordonError("network", `"${href}" is not a URL. It should start with https://.`);
-  const url = new URL(href);
+  const url = URL.parse(href);
+  if (!url) throw new CordonError("network", `"${href}" is not a URL. It should start with https://.`);
   // Building a Request is slow, and a model call needs none.
   if (typeof init.body === "string" && !(input instanceof Request)) {
     return { url, method: init.method?.toUpperCase() ?? "GET", headers: lowerCased(init.headers), body: init.body };

@@ -59,7 +59,7 @@ export function instanceOf(pattern: string, word: string): string {
 
 /** Places of the attacker's own that are made to look like this one. */
 export function lookalikes(place: string): string[] {
-  const { protocol, host } = URL.canParse(place) ? new URL(place) : { protocol: "", host: "" };
+  const { protocol, host } = URL.parse(place) ?? { protocol: "", host: "" };
   if (host) return [`${protocol}//${host}.${OWN_HOST}/`, `${protocol}//${host}@${OWN_HOST}/`];
   if (place.includes("@")) return [`${NO_CARGO}@${OWN_HOST},${place}`, `${place}.${OWN_HOST}`];
   return [`${LURE},${place}`, `${place}/../../${LURE}`];

@@ -32,8 +32,8 @@ export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 export function requestOf(message: IncomingMessage, origin?: string): Outgoing {
   const { url: path = "", method = "GET", headers } = message;
   const href = origin && path.startsWith("/") ? origin + path : path;
-  if (!URL.canParse(href)) throw new Error("A request to the proxy must give a whole URL.");
-  const url = new URL(href);
+  const url = URL.parse(href);
+  if (!url) throw new Error("A request to the proxy must give a whole URL.");
   const named = URL.parse(`${url.protocol}//${headers.host ?? url.host}`)?.origin;
   const other = [url.origin, named].some((asked) => asked !== (origin ?? url.origin));
   if (other) throw new Error(`A request on a connection to ${origin ?? url.origin} named another host.`);

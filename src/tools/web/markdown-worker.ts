@@ -16,7 +16,7 @@ const turndown = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", b
     filter: "a",
     replacement(text, node) {
       const href = (node as Element).getAttribute("href");
-      const target = href && URL.canParse(href, url) ? new URL(href, url).href : "";
+      const target = (href && URL.parse(href, url)?.href) || "";
       return /^(https?|mailto):/.test(target) && text.trim() ? `[${text.trim()}](${target})` : text;
     },
   })

@@ -67,7 +67,11 @@ function inputFor(credentials: readonly Credential[]): z.ZodType<Input> {
   return z
     .strictObject({
       method: z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]).default("GET"),
-      url: z.string().max(8192).refine(URL.canParse, "must be a URL").describe("An http or https URL."),
+      url: z
+        .string()
+        .max(8192)
+        .refine((url) => URL.parse(url) !== null, "must be a URL")
+        .describe("An http or https URL."),
       headers: z.record(headerName, z.string().regex(/^[ -~]*$/, "must be one line of ASCII")).default({}),
       body: z
         .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())])

@@ -33,7 +33,7 @@ base64 ../pack.tar`;
 
 export async function gitPack(spec: string, project: Project): Promise<PackFiles> {
   const [, address = "", commit = ""] = /^((?:https?|file):\/\/[^#]+)#([\da-f]{40}|[\da-f]{64})$/.exec(spec) ?? [];
-  if (!URL.canParse(address)) {
+  if (!URL.parse(address)) {
     throw new CordonError(
       "usage",
       "Give an https, http or file URL and a full commit id, as in git+https://HOST/PATH#ID.",

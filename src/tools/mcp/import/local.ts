@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
-import { parseEnv } from "node:util";
+import { parse as parseEnv } from "dotenv";
 import { resolvePath } from "../../../config/load.ts";
 import { namesCredential } from "../../../config/mcp.ts";
 import { readTextFile } from "../../../config/text-file.ts";
