@@ -2,15 +2,24 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** A directory that lasts as long as `use`. The system's temporary one is often in memory, where an fsync costs nothing. */
+// The system's temporary directory is often in memory, where an fsync costs nothing.
+const cache = fileURLToPath(new URL("../.cache", import.meta.url));
+mkdirSync(cache, { recursive: true });
+const root = mkdtempSync(join(cache, "bench-"));
+process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+
+/** A directory that lasts as long as this process. */
+export function scratch() {
+  return mkdtempSync(join(root, "scratch-"));
+}
+
+/** One that lasts as long as `use`. */
 export async function withScratch(use) {
-  const cache = fileURLToPath(new URL("../.cache", import.meta.url));
-  mkdirSync(cache, { recursive: true });
-  const directory = mkdtempSync(join(cache, "bench-"));
+  const directory = scratch();
   try {
     return await use(directory);
   } finally {
-    rmSync(directory, { recursive: true, force: true });
+    rmSync(directory, { recursive: true });
   }
 }
 

@@ -1,9 +1,9 @@
 // The console in Chromium, with no GPU: what its first page weighs, and how its longest lists scroll.
 import { launchBrowser } from "../../test/support/browser.js";
+import { largeHome, MOST_RUNS as RUNS } from "../homes/fill.js";
 import { target } from "../report.js";
 import { withServer } from "../serve/cordon.js";
 
-const RUNS = Number(process.env.CORDON_BENCH_RUNS ?? 100_000);
 /** A call is three events. */
 const CALLS = 3334;
 const [FRAMES, PIXELS_A_FRAME] = [300, 60];
@@ -11,7 +11,6 @@ const [FRAMES, PIXELS_A_FRAME] = [300, 60];
 const config = {
   limits: { tool_calls: CALLS },
   workflows: {
-    short: { steps: { value: 1 } },
     long: {
       steps: { loop: CALLS, steps: { tool: "todo.write", with: { todos: [{ content: "Step ${{ index }}" }] } } },
     },
@@ -43,7 +42,6 @@ async function toTheEnd(page, rows) {
 }
 
 async function measure(server, browser) {
-  await server.runs({ name: "short", count: RUNS - 1, width: 200, turns: 0 });
   const long = await server.run("long", 0, "succeeded");
   const context = await browser.newContext({ baseURL: server.url, viewport: { width: 1360, height: 860 } });
   await context.request.post("/auth/sign-in", { form: { token: server.token }, headers: { origin: server.url } });
@@ -61,10 +59,14 @@ async function measure(server, browser) {
   return { bytes, found };
 }
 
+const { home } = await largeHome();
 const browser = await launchBrowser();
-const { bytes, found } = await withServer("http://127.0.0.1:1", (server) => measure(server, browser), config).finally(
-  () => browser.close(),
-);
+const { bytes, found } = await withServer(
+  "http://127.0.0.1:1",
+  (server) => measure(server, browser),
+  config,
+  home,
+).finally(() => browser.close());
 console.table(found);
 target("the first page, gzipped KB", bytes / 1000, 250);
 const [[, still], ...lists] = Object.entries(found);

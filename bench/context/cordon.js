@@ -1,14 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { Cordon, tool } from "../../dist/index.js";
+import { scratch } from "../scratch.js";
 
-// The system's temporary directory is often in memory, where an fsync costs nothing.
-const scratch = fileURLToPath(new URL("../../.cache", import.meta.url));
-mkdirSync(scratch, { recursive: true });
-const home = mkdtempSync(join(scratch, "home-"));
+const home = scratch();
 
 /** A turn's time is the mean of the 200 around it, so that it has its share of compactions. */
 const figures = {};
@@ -48,5 +43,4 @@ const cordon = await Cordon.open({
 });
 const { output, usage } = await cordon.run("reader", { prompt: "Read." });
 await cordon.close();
-rmSync(home, { recursive: true });
 console.log(JSON.stringify({ output, ...figures, compactions: usage.turns - usage.tool_calls - 1 }));

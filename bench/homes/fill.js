@@ -1,10 +1,23 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { Cordon, tool } from "../../dist/index.js";
+import { scratch } from "../scratch.js";
 
 const AT_ONCE = 200;
 
-/** Adds runs that each make one call, and resolves to the id of the last. */
-export async function fill(home, count) {
+export const MOST_RUNS = Number(process.env.CORDON_BENCH_RUNS ?? 100_000);
+
+let large;
+
+/** It takes minutes to make, so the benchmarks of one command share it. */
+export function largeHome() {
+  large ??= homeWith(MOST_RUNS);
+  return large;
+}
+
+/** Its runs each make one call. */
+export async function homeWith(count) {
+  const home = join(scratch(), "home");
   const inc = tool({
     description: "Add one",
     input: z.object({ n: z.number() }),
@@ -21,5 +34,5 @@ export async function fill(home, count) {
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, lane)).finally(() => cordon.close());
-  return last.id;
+  return { home, count, last: last.id };
 }

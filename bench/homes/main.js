@@ -1,13 +1,11 @@
 // The commands that read a whole home, or might, as it grows.
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { median } from "../report.js";
-import { kibIn, withScratch } from "../scratch.js";
-import { fill } from "./fill.js";
+import { kibIn } from "../scratch.js";
+import { homeWith, largeHome, MOST_RUNS } from "./fill.js";
 
-const MOST = Number(process.env.CORDON_BENCH_RUNS ?? 100_000);
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** The median time of a command in milliseconds. `isRight` is given what it printed. */
@@ -23,7 +21,7 @@ function timed(home, command, rounds, isRight) {
   return Math.round(median(Array.from({ length: rounds }, sample)));
 }
 
-function measure(home, count, last) {
+function measure({ home, count, last }) {
   const json = (isRight) => (printed) => isRight(JSON.parse(printed));
   const copy = `${home}-copy`;
   cpSync(home, copy, { recursive: true });
@@ -60,13 +58,6 @@ function measure(home, count, last) {
   return figures;
 }
 
-await withScratch(async (directory) => {
-  const [home, few] = [join(directory, "home"), MOST / 10];
-  const small = measure(home, few, await fill(home, few));
-  const large = measure(home, MOST, await fill(home, MOST - few));
-  const rows = Object.keys(small).map((what) => [
-    what,
-    { [`${few} runs`]: small[what], [`${MOST} runs`]: large[what] },
-  ]);
-  console.table(Object.fromEntries(rows));
-});
+const [small, large] = [measure(await homeWith(MOST_RUNS / 10)), measure(await largeHome())];
+const row = (what) => [what, { [`${MOST_RUNS / 10} runs`]: small[what], [`${MOST_RUNS} runs`]: large[what] }];
+console.table(Object.fromEntries(Object.keys(small).map(row)));

@@ -1,14 +1,15 @@
 // Fills one memory through the gate, and times calls on it. A time is a whole call's, from the journal: its intent on
 // disk, the search, and its result. The embedding model is a stand-in on loopback.
+
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 import { crc32 } from "node:zlib";
 import { Cordon } from "../../dist/index.js";
 import { median } from "../report.js";
+import { scratch } from "../scratch.js";
 
 const SIZES = [1000, 10_000, 100_000];
 const [WORDS, VOCABULARY, DIMENSIONS, SAMPLES, WRITERS] = [20, 50_000, 384, 21, 20];
@@ -112,14 +113,9 @@ async function measure(home, embedding) {
   return rows;
 }
 
-// The system's temporary directory is often in memory, where an fsync costs nothing.
-const cache = fileURLToPath(new URL("../../.cache", import.meta.url));
-mkdirSync(cache, { recursive: true });
-const scratch = mkdtempSync(join(cache, "memory-"));
 try {
-  console.table(await measure(join(scratch, "words")));
-  console.table(await measure(join(scratch, "vectors"), "embed"));
+  console.table(await measure(join(scratch(), "home")));
+  console.table(await measure(join(scratch(), "home"), "embed"));
 } finally {
   embedder.close();
-  rmSync(scratch, { recursive: true });
 }

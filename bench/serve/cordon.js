@@ -1,19 +1,18 @@
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { openSync, rmSync, writeFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { scratch } from "../scratch.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const CLI = here("../../dist/cli.js");
 
-/** Gives `work` a new `cordon serve`, with a home of its own and `more` in its configuration. */
-export async function withServer(modelUrl, work, more = {}) {
-  // The system's temporary directory is often in memory, where an fsync costs nothing.
-  mkdirSync(here("../../.cache"), { recursive: true });
-  const cwd = mkdtempSync(here("../../.cache/serve-"));
+/** Gives `work` a new `cordon serve`, with `more` in its configuration, and a home of its own unless one is given. */
+export async function withServer(modelUrl, work, more = {}, home = undefined) {
+  const cwd = scratch();
   const model = { provider: "openai-compatible", model: "bench", url: modelUrl, price: { input: 0.1, output: 0.1 } };
   const config = {
     version: 1,
@@ -24,7 +23,7 @@ export async function withServer(modelUrl, work, more = {}) {
     ...more,
   };
   writeFileSync(join(cwd, "bench.yaml"), JSON.stringify(config));
-  const options = { cwd, env: { CORDON_HOME: join(cwd, "home"), XDG_CONFIG_HOME: join(cwd, "config") } };
+  const options = { cwd, env: { CORDON_HOME: home ?? join(cwd, "home"), XDG_CONFIG_HOME: join(cwd, "config") } };
   const token = execFileSync(process.execPath, [CLI, "token", "create", "bench", "--role", "user"], {
     ...options,
     stdio: "pipe",

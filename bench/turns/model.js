@@ -19,7 +19,8 @@ export async function startModel() {
     };
     const finish_reason = isLast ? "stop" : "tool_calls";
     const usage = { prompt_tokens: 50 * (n + 1), completion_tokens: 10, total_tokens: 50 * (n + 1) + 10 };
-    const reply = (choice, more) => JSON.stringify({ id: `reply_${n}`, model: "bench", choices: [{ index: 0, ...choice }], ...more });
+    const reply = (choice, more) =>
+      JSON.stringify({ id: `reply_${n}`, model: "bench", choices: [{ index: 0, ...choice }], ...more });
     const chunks = () => [reply({ delta: message }), reply({ delta: {}, finish_reason }, { usage }), "[DONE]"];
     response.setHeader("content-type", stream ? "text/event-stream" : "application/json");
     response.end(
