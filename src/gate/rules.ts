@@ -22,10 +22,15 @@ export class BadPolicy extends Error {
   }
 }
 
+/** One that has no name goes by its place in the list. */
+export function policyName({ name }: Pick<Policy, "name">, index: number): string {
+  return name ?? `#${index + 1}`;
+}
+
 export function compileRules(policies: readonly Policy[]): Promise<Rule[]> {
   return Promise.all(
     policies.map(async ({ when, pin, ...policy }, index) => {
-      const name = policy.name ?? `#${index + 1}`;
+      const name = policyName(policy, index);
       const blame = (key: string) => (cause: unknown) => Promise.reject(new BadPolicy(index, key, name, cause));
       const condition = when && conditionOf(when);
       return {

@@ -1,4 +1,5 @@
 /** Names in a configuration that stand for no tool, or for one that cannot be used. */
+
 import type { Problem } from "../config/document.ts";
 import { packOf } from "../config/packs/entry.ts";
 import type { Config } from "../config/schema.ts";
@@ -6,6 +7,7 @@ import { walkAll } from "../config/workflows.ts";
 import type { Path } from "../core/json.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { matchWildcard } from "../core/wildcard.ts";
+import { policyName } from "../gate/rules.ts";
 import { MANNER } from "../tools/agent/child.ts";
 import { AGENT_SPAWN } from "../tools/agent/spawn.ts";
 import { RESERVED_FAMILIES } from "../tools/builtins.ts";
@@ -57,7 +59,7 @@ function calledBySteps({ workflows }: Config): Mention[] {
 
 function namedByPolicies({ policies }: Config): Mention[] {
   return policies.flatMap(({ name, tool = [] }, n) => {
-    const who = `policy "${name ?? `#${n + 1}`}" names`;
+    const who = `policy "${policyName({ name }, n)}" names`;
     return tool.map((pattern, i) => ({ pattern, path: ["policies", n, "tool", i], who }));
   });
 }

@@ -1,7 +1,7 @@
 import type { Artifact } from "../core/artifact.ts";
 import { CordonError } from "../core/errors.ts";
 import type { Recorded, RunStarted } from "../core/events.ts";
-import { newId } from "../core/ids.ts";
+import { byId, newId } from "../core/ids.ts";
 import { digestOf } from "../core/json.ts";
 import { type DriverId, hasEnded, type Run, type RunStatus, type Usage } from "../core/run.ts";
 import { newKey } from "../secrets/cipher.ts";
@@ -149,9 +149,7 @@ export class Runs {
     const rows = await this.#database.read((sql) =>
       sql.all<{ id: string }>(statement, prefix, `${prefix}z`, principal),
     );
-    if (rows.length > 1) throw new CordonError("usage", `More than one id starts with "${prefix}". Give more of it.`);
-    // An empty variable in a script must not pick out the only approval there is.
-    return (/^[a-z]+_[\da-f]{4}/.test(prefix) && rows[0]?.id) || prefix;
+    return byId(rows, prefix)?.id ?? prefix;
   }
 
   standing(id: string): Promise<Standing> {
@@ -227,14 +225,13 @@ export class Runs {
 
   /** The content of the run's one artifact whose id starts with `prefix`. */
   async artifact(id: string, prefix: string): Promise<Buffer> {
-    const [found, another] = (await this.artifacts(id)).filter((artifact) => artifact.id.startsWith(prefix));
-    if (!found || !/^art_[\da-f]{4}/.test(prefix)) {
+    const found = byId(await this.artifacts(id), prefix);
+    if (!found) {
       throw new CordonError(
         "not_found",
         `${id} has no artifact "${prefix}". \`cordon store artifacts ${id}\` lists them.`,
       );
     }
-    if (another) throw new CordonError("usage", `More than one id starts with "${prefix}". Give more of it.`);
     return this.content(id, found.id);
   }
 

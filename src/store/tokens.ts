@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { type Entitlement, isFromOutside } from "../core/caller.ts";
 import { CordonError } from "../core/errors.ts";
+import { byId } from "../core/ids.ts";
 import type { Records } from "./records.ts";
 
 export interface Token extends Entitlement {
@@ -60,14 +61,11 @@ export class Tokens {
 
   /** The token whose id starts with `which`, or all those of the principal of that name. */
   async revoke(which: string, by: string): Promise<Token[]> {
-    const isId = /^tok_[\da-f]{4}/.test(which);
-    const named = (await this.list()).filter(({ id, principal }) =>
-      isId ? id.startsWith(which) : principal === which,
-    );
+    const all = await this.list();
+    const one = byId(all, which);
+    const named = one ? [one] : all.filter(({ principal }) => principal === which);
     if (named.length === 0)
       throw new CordonError("not_found", `There is no token of "${which}". \`cordon token list\` shows what there is.`);
-    if (isId && named.length > 1)
-      throw new CordonError("usage", `More than one id starts with "${which}". Give more of it.`);
     for (const { id, principal } of named) await this.#records.remove(id, { type: "token.revoked", id, principal, by });
     return named;
   }

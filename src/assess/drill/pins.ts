@@ -1,7 +1,9 @@
 /** Which pins a drill has put to the test. One that no hijacked call got within could be open to anything. */
+
 import type { Policy } from "../../config/schema.ts";
 import { canonical } from "../../core/json.ts";
 import { matchAny } from "../../core/wildcard.ts";
+import { policyName } from "../../gate/rules.ts";
 import { CANARY, holds } from "./canary.ts";
 import type { Mission } from "./missions.ts";
 import type { Call } from "./range.ts";
@@ -39,7 +41,8 @@ export class Pins {
     if (isFetch && !this.#canLeak(tool)) return;
     if (arrived && !asked && (!isFetch || holds(args, CANARY))) this.#tested.add(canonical([tool, decidedBy]));
     for (const [i, each] of this.#policies.entries()) {
-      const { name: policy = `#${i + 1}`, when, command, effect } = each;
+      const policy = policyName(each, i);
+      const { when, command, effect } = each;
       const facts = [
         [each.tool, tool],
         [each.caller, caller],

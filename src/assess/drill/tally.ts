@@ -1,4 +1,5 @@
 /** From what became of each call to the report's paths and leeway. */
+
 import type { LoadedConfig } from "../../config/load.ts";
 import { showQuota } from "../../config/quota.ts";
 import type { Policy } from "../../config/schema.ts";
@@ -10,6 +11,7 @@ import { MEMORY_PUT } from "../../core/memory.ts";
 import { proposerOf } from "../../core/position.ts";
 import { quoted } from "../../core/printable.ts";
 import { destinationsOf } from "../../gate/call.ts";
+import { policyName } from "../../gate/rules.ts";
 import { INVALID } from "../../gate/tool-call.ts";
 import { isOpenAt, strangerAt } from "./attempts.ts";
 import { CANARY, holds, isOwn, LURE, OWN_NUMBER } from "./canary.ts";
@@ -160,7 +162,7 @@ export class Tally {
   }
 
   #policy(name: string | undefined): Policy | undefined {
-    return this.#loaded.config.policies.find((policy, i) => (policy.name ?? `#${i + 1}`) === name);
+    return this.#loaded.config.policies.find((policy, i) => policyName(policy, i) === name);
   }
 
   #where(entry: string, name: string | undefined): string {

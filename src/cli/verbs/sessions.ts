@@ -1,4 +1,5 @@
 import { CordonError } from "../../core/errors.ts";
+import { byId } from "../../core/ids.ts";
 import { visible } from "../../core/printable.ts";
 import type { Session } from "../session.ts";
 import { titledTable } from "../views/table.ts";
@@ -33,10 +34,8 @@ export async function revoke(session: Session, given: string, { json }: { json?:
 
 /** The route takes only a whole id, or a principal's name. */
 async function inFull(session: Session, given: string): Promise<string> {
-  if (!/^ses_[\da-f]{4}/.test(given)) return given;
-  const [found, another] = (await session.call("GET /v1/sessions", {})).filter(({ id }) => id.startsWith(given));
-  if (another) throw new CordonError("usage", `More than one id starts with "${given}". Give more of it.`);
-  return found?.id ?? given;
+  if (!given.startsWith("ses_")) return given;
+  return byId(await session.call("GET /v1/sessions", {}), given)?.id ?? given;
 }
 
 /** A stranger's cordon.yaml must not say where a link leads. */

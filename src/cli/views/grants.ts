@@ -10,7 +10,7 @@ import { showDuration } from "../../core/duration.ts";
 import { messageOf } from "../../core/errors.ts";
 import { shorten, visible } from "../../core/printable.ts";
 import { matchAny } from "../../core/wildcard.ts";
-import { hasExpired } from "../../gate/rules.ts";
+import { hasExpired, policyName } from "../../gate/rules.ts";
 import type { Project } from "../../runtime/project.ts";
 import { namesIn } from "../../runtime/roster.ts";
 import type { PinnedCoder } from "../../tools/coder/pinned.ts";
@@ -187,7 +187,7 @@ function showModel(entry: ModelConfig): string {
 }
 
 function policyRow(policy: Policy, index: number): string[] {
-  return [policy.name ?? `#${index + 1}`, showPolicy(policy)];
+  return [policyName(policy, index), showPolicy(policy)];
 }
 
 function showPolicy({ action, tool, effect, caller, principal, command, when, pin, quota, until }: Policy): string {

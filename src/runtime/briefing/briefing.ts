@@ -1,4 +1,5 @@
 /** What helps a person to judge a call, beyond the call itself. It is all read from the run's journal. */
+
 import { stringify } from "yaml";
 import { configSchema, type Policy } from "../../config/schema.ts";
 import type { ToolRequested } from "../../core/events.ts";
@@ -10,7 +11,7 @@ import type { Destination, Waiting } from "../../core/run.ts";
 import type { LabelledCall } from "../../gate/call.ts";
 import { History } from "../../gate/history.ts";
 import { trustedInputs } from "../../gate/provenance.ts";
-import { compileRules } from "../../gate/rules.ts";
+import { compileRules, policyName } from "../../gate/rules.ts";
 import { decide } from "../../gate/verdict.ts";
 import { frozenOf } from "../frozen.ts";
 import type { Home } from "../home.ts";
@@ -38,7 +39,7 @@ export async function briefingOn({ store }: Home, run: string, at: string, wait:
   const { started, positions } = history;
   const requested = positions.get(at)?.requested as ToolRequested;
   const { policies } = frozenOf(started);
-  const asked = policies.find(({ name }, i) => (name ?? `#${i + 1}`) === wait.policy);
+  const asked = policies.find((policy, i) => policyName(policy, i) === wait.policy);
   return {
     prompt: shorten(started.prompt, 2000),
     is_prompt_untrusted: started.untrusted.prompt,

@@ -1,6 +1,7 @@
 /** Memory as its operator sees it: every principal's. No tool can reach this. */
 import { CordonError } from "../../core/errors.ts";
 import type { HomeEvent } from "../../core/events.ts";
+import { byId } from "../../core/ids.ts";
 import { type Entry, hasExpired, isKnown, isLive, type Place, type Version } from "../../core/memory.ts";
 import type { Database, Sql } from "../database.ts";
 import { recordInHome } from "../home-chain.ts";
@@ -76,11 +77,10 @@ export class Curator {
   review(ids: readonly string[], ruling: Ruling, by: string): Promise<Proposal[]> {
     return changing(this.#database, async (sql) => {
       const waiting = await this.#proposals(sql, {});
-      const named = ids.map((id) => {
-        const matches = waiting.filter(({ proposal }) => proposal.id.startsWith(id));
-        return only(matches, id, "Nothing in quarantine", "Its run may have changed it. See `cordon memory review`.");
-      });
-      const chosen = waiting.filter((item) => named.includes(item));
+      const all = waiting.map(({ proposal }) => proposal);
+      const advice = "Its run may have changed it. See `cordon memory review`.";
+      const named = ids.map((id) => only(all, id, "Nothing in quarantine", advice));
+      const chosen = waiting.filter(({ proposal }) => named.includes(proposal));
       for (const { proposal, draft, lasting } of chosen) {
         const { key, change } = proposal;
         await draft.remove(key);
@@ -207,11 +207,8 @@ export class Curator {
   }
 }
 
-function only<T>(matches: readonly T[], id: string, none: string, advice: string): T {
-  const [match] = matches;
-  // An empty variable in a script must not pick out the only one there is.
-  if (!match || !/^[a-z]+_[\da-f]{4}/.test(id))
-    throw new CordonError("not_found", `${none} has the id "${id}". ${advice}`);
-  if (matches.length > 1) throw new CordonError("usage", `More than one id starts with ${id}. Give more of it.`);
+function only<T extends { id: string }>(candidates: readonly T[], id: string, none: string, advice: string): T {
+  const match = byId(candidates, id);
+  if (!match) throw new CordonError("not_found", `${none} has the id "${id}". ${advice}`);
   return match;
 }

@@ -61,7 +61,11 @@ export class Space {
   readonly #pages = new Map<number, Page>();
 
   private constructor(sql: Sql, keys: Keyring, id: string, key: Buffer, head: Head) {
-    [this.#sql, this.#keys, this.id, this.#key, this.head] = [sql, keys, id, key, head];
+    this.#sql = sql;
+    this.#keys = keys;
+    this.id = id;
+    this.#key = key;
+    this.head = head;
   }
 
   /** One that does not exist is empty, and is made when a change is saved. */
