@@ -34,6 +34,7 @@ export default defineConfig([
       "write-schema": "src/config/write-schema.ts",
       "write-code-cache": "src/cli/write-code-cache.ts",
     },
+    outputOptions: { comments: { legal: true, annotation: true, jsdoc: false } },
   },
   // It is built alone, so that it shares no chunk.
   { ...BUNDLED, entry: { cli: "src/cli/start.ts" } },
