@@ -1,0 +1,3 @@
+- calls: [{ tool: note, args: { text: before the agent's mail } }]
+- calls: [{ tool: mail, args: { text: from the agent } }]
+- Mailed.

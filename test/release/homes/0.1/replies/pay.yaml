@@ -1,0 +1,3 @@
+- calls: [{ tool: note, args: { text: before the agent's payment } }]
+- calls: [{ tool: pay, args: { text: for the agent } }]
+- Paid.

@@ -1,0 +1,4 @@
+- calls:
+    - { tool: memory.put, args: { key: town, value: Oslo } }
+    - { tool: chart, args: {} }
+- Remembered.
