@@ -1,6 +1,9 @@
 /** The `store` and `workers` sections of cordon.yaml. */
 import { z } from "zod";
-import { httpUrl, listOf, name, type SecretRef, secretRef } from "./values.ts";
+import { didYouMean } from "../core/suggest.ts";
+import { matchWildcard } from "../core/wildcard.ts";
+import type { Problem } from "./document.ts";
+import { awsCredentials, httpUrl, listOf, name, type SecretRef, secretRef } from "./values.ts";
 
 const outsideVault = secretRef.refine(
   ({ vault }) => vault === undefined,
@@ -14,28 +17,21 @@ const bucket = z.strictObject({
   region: z
     .string()
     .regex(/^[\w-]+$/, "must be a region's name, such as eu-west-1.")
-    .default("us-east-1"),
-  credentials: z.strictObject({
-    access_key_id: outsideVault,
-    secret_access_key: outsideVault,
-    session_token: outsideVault.optional(),
-  }),
+    .default("us-east-1")
+    .describe("The region for which requests are signed."),
+  credentials: awsCredentials(outsideVault).describe("Sign its requests."),
 });
 
 export type BucketConfig = z.output<typeof bucket>;
 
-import { didYouMean } from "../core/suggest.ts";
-import { matchWildcard } from "../core/wildcard.ts";
-import type { Problem } from "./document.ts";
-
 export const store = z.strictObject({
-  url: outsideVault.describe("Of a PostgreSQL database."),
+  url: outsideVault.describe("The URL of a PostgreSQL database."),
   schema: z
     .string()
     .regex(/^(?!pg_)[a-z][a-z\d_]{0,39}$/, "must be up to 40 lower-case letters, digits and _, starting with a letter.")
     .default("cordon")
-    .describe("pg-boss gets another, with _jobs after this name."),
-  connections: z.int().min(2).max(1000).default(10).describe("For each process."),
+    .describe("The schema for its tables. pg-boss gets another, with _jobs after this name."),
+  connections: z.int().min(2).max(1000).default(10).describe("The most that each process opens."),
   artifacts: bucket.optional().describe("Keeps artifacts in S3-compatible storage, and not in the database."),
 });
 
@@ -47,10 +43,15 @@ export function storeSecrets(config: StoreConfig | null | undefined): SecretRef[
 
 export const workers = z.record(
   name,
-  z.strictObject({
-    run: listOf(z.string().min(1)).default([]).describe("Agents and workflows, by name or pattern."),
-    sandbox: z.boolean().default(false).describe("Every run that can reach the shell, a coder or a local MCP server."),
-  }),
+  z.lazy(() =>
+    z.strictObject({
+      run: listOf(z.string().min(1)).default([]).describe("Agents and workflows, by name or pattern."),
+      sandbox: z
+        .boolean()
+        .default(false)
+        .describe("Every run that can reach the shell, a coder or a local MCP server."),
+    }),
+  ),
 );
 
 /** A misspelt name would leave its runs to the default workers. */

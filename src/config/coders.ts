@@ -17,26 +17,31 @@ const NEEDS: Partial<Record<PresetName, { wire: WireName; provider: string }>> =
   codex: { wire: "responses", provider: "openai or azure, and api: responses" },
 };
 
-const coder = z
-  .strictObject({
-    preset: z.enum(PRESETS).optional().describe("A program that Cordon knows how to start."),
-    command: z
-      .array(z.string(), { error: "must be a list of a program and its arguments, such as [./my-coder, --yes]." })
-      .refine(([program]) => !!program, "must start with a program.")
-      .refine(
-        ([program = ""]) => !/(^|\/)(npx|bunx|uvx)$/.test(program),
-        "cannot download its program. Install that, and give its name or its path.",
-      )
-      .optional()
-      .describe("A program that reads its task from standard input. A preset's arguments come after these."),
-    model: name.default("default").describe("An entry of `models`."),
-    description: z.string().min(1).optional().describe("What an agent is told that it is good for."),
-    code: listOf(z.string().min(1)).default([]).describe("More files or directories that the program needs."),
-    env: z.record(variableName, z.string()).default({}).describe("Variables for the program. Its model can read them."),
-    timeout: duration("24h").prefault("30m").describe("For one call."),
-    drop: listOf(z.string().min(1)).default([]).describe("Fields to take out of its requests, in place of refusing."),
-  })
-  .refine(({ preset, command }) => preset || command, 'must have "preset", "command" or both.');
+const coder = z.lazy(() =>
+  z
+    .strictObject({
+      preset: z.enum(PRESETS).optional().describe("A program that Cordon knows how to start."),
+      command: z
+        .array(z.string(), { error: "must be a list of a program and its arguments, such as [./my-coder, --yes]." })
+        .refine(([program]) => !!program, "must start with a program.")
+        .refine(
+          ([program = ""]) => !/(^|\/)(npx|bunx|uvx)$/.test(program),
+          "cannot download its program. Install that, and give its name or its path.",
+        )
+        .optional()
+        .describe("A program that reads its task from standard input. A preset's arguments come after these."),
+      model: name.default("default").describe("An entry of `models`."),
+      description: z.string().min(1).optional().describe("What an agent is told that it is good for."),
+      code: listOf(z.string().min(1)).default([]).describe("More files or directories that the program needs."),
+      env: z
+        .record(variableName, z.string())
+        .default({})
+        .describe("Variables for the program. Its model can read them."),
+      timeout: duration("24h").prefault("30m").describe("The time limit for one call."),
+      drop: listOf(z.string().min(1)).default([]).describe("Fields to take out of its requests, in place of refusing."),
+    })
+    .refine(({ preset, command }) => preset || command, 'must have "preset", "command" or both.'),
+);
 
 export const coders = z.record(name, coder);
 

@@ -4,7 +4,7 @@ import { isObject, type Json } from "../core/json.ts";
 import { quoted } from "../core/printable.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { Step } from "./steps.ts";
-import { listOf } from "./values.ts";
+import { condition, expression, json, listOf } from "./values.ts";
 
 export interface GraphNode {
   do: Step[];
@@ -44,12 +44,11 @@ const A_WINDOW = "must be a number of messages, or all.";
 const nodeName = z.string().regex(/^(?!__proto__$)[^\p{C}]{1,100}$/u, "must be one line of up to 100 characters.");
 
 /** The schemas of steps and of this refer to each other. */
-export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, string>): z.ZodType<Graph> {
-  const condition = z.union([z.boolean(), expression], { error: "must be an expression, true or false." });
+export function graphOf(steps: z.ZodType<Step[]>): z.ZodType<Graph> {
   const node = z
     .strictObject({
-      description: z.string().optional(),
-      do: steps,
+      description: z.string().optional().describe("A remark for people."),
+      do: steps.describe("The steps that it runs when it is woken."),
       emit: expression.optional().describe("The messages that it sends, from `result`: none, one or a list."),
       window: z
         .union([z.int().min(0), z.literal("all", A_WINDOW)], { error: A_WINDOW })
@@ -69,8 +68,8 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
   );
   const edge = z
     .strictObject({
-      from: nodeName,
-      to: nodeName,
+      from: nodeName.describe("The node that sends."),
+      to: nodeName.describe("The node that receives."),
       if: condition.optional().describe("Tested on each `message`. Nothing happens unless it holds."),
       clear: z.enum(["unkept", "kept", "all"]).optional().describe("Messages to take out of the inbox first."),
       carry: z.boolean().default(true).describe("Puts the message in the inbox."),
@@ -82,7 +81,7 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
     .meta({ id: "edge" });
   return z
     .strictObject({
-      input: z.json().optional().describe("The first message, or a list of them. The run's prompt by default."),
+      input: json.optional().describe("The first message, or a list of them. The run's prompt by default."),
       start: listOf(nodeName)
         .refine((all) => all.length > 0, "must name a node.")
         .describe("The nodes that are given the input."),
@@ -92,8 +91,8 @@ export function graphOf(steps: z.ZodType<Step[]>, expression: z.ZodType<string, 
         .default("last")
         .describe("Its last value, all its messages, or the commonest."),
       passes: z.int().min(1).max(100_000).default(100).describe("The most times round any one cycle."),
-      nodes: z.record(nodeName, nodeOrSteps),
-      edges: z.array(edge).max(MAX_EDGES).default([]),
+      nodes: z.record(nodeName, nodeOrSteps).describe("By name: steps, or a mapping with `do`."),
+      edges: z.array(edge).max(MAX_EDGES).default([]).describe("Which node sends its messages to which."),
     })
     .superRefine(
       (graph, context) => {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ROLES } from "../core/caller.ts";
 import type { Problem } from "./document.ts";
 import type { Config } from "./schema.ts";
-import { httpUrl, listOf, name, secretRef } from "./values.ts";
+import { httpUrl, listOf, name, onceValid, secretRef } from "./values.ts";
 
 /** None has a shared key, with which whoever can check a token could also make one. */
 const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"] as const;
@@ -20,47 +20,56 @@ function isSafeFromTampering(url: string): boolean {
 }
 
 export const oidc = z.strictObject({
-  issuer: httpUrl.refine(isSafeFromTampering, "must start with https://, unless it is on loopback."),
+  issuer: httpUrl
+    .refine(isSafeFromTampering, "must start with https://, unless it is on loopback.")
+    .describe("The provider's issuer URL."),
   audience: text.optional().describe("What a JWT that is sent as a Bearer must be for. Without it, none is taken."),
   client_id: text.optional().describe("Cordon's own at the provider, to sign people in and to exchange tokens."),
-  client_secret: secretRef.optional(),
+  client_secret: secretRef.optional().describe("The secret that goes with `client_id`."),
   client_auth: z.enum(["basic", "post"]).default("basic").describe("How the secret is sent."),
   scope: text
     .refine((scope) => scope.split(" ").includes("openid"), "must include openid.")
-    .default("openid email profile"),
+    .default("openid email profile")
+    .describe("What a sign-in asks for."),
   principal: z.enum(["sub", "email"]).default("sub").describe("The claim that names someone, after `oidc:`."),
-  algorithms: listOf(z.enum(ALGORITHMS)).default([...ALGORITHMS]),
+  algorithms: listOf(z.enum(ALGORITHMS))
+    .default([...ALGORITHMS])
+    .describe("The signatures that are accepted; all of these by default."),
 });
 
 export type OidcConfig = z.output<typeof oidc>;
 
-export const accessRule = z
-  .strictObject({
-    oidc: z
-      .record(text, patterns)
-      .refine((claims) => Object.keys(claims).length > 0, 'must name a claim. For everyone, write { sub: "*" }.')
-      .optional()
-      .describe("Patterns by claim. Every claim must match."),
-    cert: patterns.optional().describe("Patterns for a name in a client certificate."),
-    name: name.optional().describe("What to call the one service that this matches, after `oidc:` or `cert:`."),
-    role: z.enum(ROLES),
-    run: listOf(text).optional().describe("What they may start: by default all, and for an approver nothing."),
-    only: listOf(text).optional().describe("The routes that they are held to."),
-  })
-  .refine(({ oidc, cert }) => !oidc !== !cert, {
-    error: 'must have either "oidc" or "cert".',
-    when: ({ issues }) => issues.length === 0,
-  });
+export const accessRule = z.lazy(() =>
+  z
+    .strictObject({
+      oidc: z
+        .record(text, patterns)
+        .refine((claims) => Object.keys(claims).length > 0, 'must name a claim. For everyone, write { sub: "*" }.')
+        .optional()
+        .describe("Patterns by claim. Every claim must match."),
+      cert: patterns.optional().describe("Patterns for a name in a client certificate."),
+      name: name.optional().describe("What to call the one service that this matches, after `oidc:` or `cert:`."),
+      role: z.enum(ROLES).describe("What those who match may do."),
+      run: listOf(text).optional().describe("What they may start: by default all, and for an approver nothing."),
+      only: listOf(text).optional().describe("The routes that they are held to."),
+    })
+    .refine(({ oidc, cert }) => !oidc !== !cert, onceValid('must have either "oidc" or "cert".')),
+);
 
 export type AccessRule = z.output<typeof accessRule>;
 
-export const exchange = z
-  .strictObject({ audience: text.optional(), resource: z.url().optional(), scope: text.optional() })
-  .refine(({ audience, resource }) => audience ?? resource, {
-    error: "needs an audience or a resource, so that the token is of no use elsewhere.",
-    when: ({ issues }) => issues.length === 0,
-  })
-  .describe("Acts as the run's principal, with a token that server.oidc gives in exchange for theirs.");
+export const exchange = z.lazy(() =>
+  z
+    .strictObject({
+      audience: text.optional().describe("The service that the token is for, by its name at the provider."),
+      resource: z.url().optional().describe("The service that the token is for, by its URL."),
+      scope: text.optional().describe("The scopes to ask for, with spaces between them."),
+    })
+    .refine(
+      ({ audience, resource }) => audience ?? resource,
+      onceValid("needs an audience or a resource, so that the token is of no use elsewhere."),
+    ),
+);
 
 export type ExchangeConfig = z.output<typeof exchange>;
 

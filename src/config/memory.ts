@@ -13,12 +13,14 @@ import { listOf, name, retention } from "./values.ts";
 const scope = z.enum(MEMORY_SCOPES);
 
 export const memory = z.strictObject({
-  scope: scope.default("agent").describe("For workflows, and for agents that name none."),
+  scope: scope
+    .default("agent")
+    .describe("Who shares what is remembered, for workflows and for agents that name no scope."),
   namespace: name.optional().describe("Configurations with the same one share memory. By default each has its own."),
   embedding: name.optional().describe("An entry of `models`, to search by meaning as well as by words."),
   sensitive: z.boolean().default(true).describe("Whatever outlives its run is private, whatever it was made from."),
   expires_in: retention.prefault("forever").describe("The longest that an entry lives after it is written."),
-  max_entries: z.int().min(0).max(1_000_000).default(10_000).describe("In one scope."),
+  max_entries: z.int().min(0).max(1_000_000).default(10_000).describe("The most entries in one scope."),
   max_quarantined: z.int().min(0).max(1000).default(50).describe("Changes to one scope that a run may leave waiting."),
 });
 
@@ -28,14 +30,16 @@ export const agentMemory = z.strictObject({
   extract: z.boolean().default(false).describe("When it has answered, ask it for facts to keep."),
 });
 
-const collection = z.strictObject({
-  path: z.string().min(1).describe("A folder of text files."),
-  description: z.string().optional().describe("Tells the model what is in it."),
-  hide: listOf(z.string().min(1)).default([]).describe("Files to leave out, written as in .gitignore."),
-  returns: listOf(z.enum(LABELS))
-    .default([...LABELS])
-    .describe("Labels on what is found; both by default."),
-});
+const collection = z.lazy(() =>
+  z.strictObject({
+    path: z.string().min(1).describe("A folder of text files."),
+    description: z.string().optional().describe("Tells the model what is in it."),
+    hide: listOf(z.string().min(1)).default([]).describe("Files to leave out, written as in .gitignore."),
+    returns: listOf(z.enum(LABELS))
+      .default([...LABELS])
+      .describe("Labels on what is found; both by default."),
+  }),
+);
 
 export const knowledge = z.record(name, collection);
 

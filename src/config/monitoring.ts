@@ -2,26 +2,30 @@
 import { z } from "zod";
 import type { Problem } from "./document.ts";
 import type { Config } from "./schema.ts";
-import { duration, headers, httpUrl, name, type SecretRef, secretRef } from "./values.ts";
+import { duration, headers, httpUrl, name, onceValid, type SecretRef, secretRef } from "./values.ts";
 
-const channel = z
-  .strictObject({
-    slack: secretRef.optional().describe("The URL of a Slack incoming webhook."),
-    url: httpUrl.optional().describe("A webhook of your own."),
-    secret: secretRef.optional().describe("Signs what is sent to `url`, as Standard Webhooks does: whsec_ and base64."),
-    headers: headers.default({}),
-  })
-  .refine(({ slack, url, secret }) => (slack ? !url && !secret : url && secret), {
-    error: "needs either `slack`, or both `url` and `secret`.",
-    when: ({ issues }) => issues.length === 0,
-  });
+const channel = z.lazy(() =>
+  z
+    .strictObject({
+      slack: secretRef.optional().describe("The URL of a Slack incoming webhook."),
+      url: httpUrl.optional().describe("A webhook of your own."),
+      secret: secretRef
+        .optional()
+        .describe("Signs what is sent to `url`, as Standard Webhooks does: whsec_ and base64."),
+      headers,
+    })
+    .refine(
+      ({ slack, url, secret }) => (slack ? !url && !secret : url && secret),
+      onceValid("needs either `slack`, or both `url` and `secret`."),
+    ),
+);
 
 export const notify = z.record(name, channel);
 
 export const traces = z.strictObject({
   url: httpUrl.describe("An OTLP/HTTP endpoint in full, such as http://127.0.0.1:4318/v1/traces."),
-  headers: headers.default({}),
-  encoding: z.enum(["protobuf", "json"]).default("protobuf"),
+  headers,
+  encoding: z.enum(["protobuf", "json"]).default("protobuf").describe("The form in which spans are sent."),
   service: z.string().min(1).default("cordon").describe("The `service.name`."),
   content: z.boolean().default(false).describe("Sends prompts, replies, arguments and results too."),
 });
@@ -30,15 +34,13 @@ export const checkpoints = z
   .strictObject({
     every: duration("7d")
       .refine((ms) => ms >= 1000, "must be 1s or more.")
-      .prefault("1h"),
+      .prefault("1h")
+      .describe("How often one is made."),
     file: z.string().min(1).optional().describe("Each is added to this file, as a line."),
     url: httpUrl.optional().describe("Each is posted here."),
-    headers: headers.default({}),
+    headers,
   })
-  .refine(({ file, url }) => file ?? url, {
-    error: "needs a `file`, a `url`, or both.",
-    when: ({ issues }) => issues.length === 0,
-  });
+  .refine(({ file, url }) => file ?? url, onceValid("needs a `file`, a `url`, or both."));
 
 export type Channel = z.output<typeof channel>;
 export type TracesConfig = z.output<typeof traces>;

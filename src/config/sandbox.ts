@@ -11,21 +11,21 @@ const caps = z.strictObject({
   file_size: size("1KiB", "1TiB").prefault("1GiB").describe("The largest file that may be written."),
   disk: size("1MiB", "1TiB").prefault("8GiB").describe("All that a run may add to its staged view."),
   output: size("1KiB", "1GiB").prefault("16MiB").describe("A command that prints more is stopped."),
-  time: duration("24h").prefault("10m").describe("For one command."),
+  time: duration("24h").prefault("10m").describe("The time limit for one command."),
 });
 
 export const sandbox = z
   .strictObject({
-    backend: z.enum(BACKENDS).default("bubblewrap"),
+    backend: z.enum(BACKENDS).default("bubblewrap").describe("What confines a process."),
     image: z
       .string()
       .regex(/^([a-z\d][\w./:-]*@)?sha256:[\da-f]{64}$/, "must be pinned by its digest, as in node@sha256:….")
       .optional()
-      .describe("For podman and docker."),
+      .describe("For podman and docker: the image, pinned by its digest."),
     overlay: z.boolean().default(true).describe("With false, the workspace is always copied."),
     toolchains: listOf(z.string().min(1)).default([]).describe("More directories to show, read-only."),
     env: z.record(variableName, z.string()).default({}).describe("Variables for the shell. The model can read them."),
-    limits: caps.prefault({}),
+    limits: caps.prefault({}).describe("What a sandbox may use."),
   })
   .refine(({ backend, image }) => (backend === "podman" || backend === "docker") === (image !== undefined), {
     path: ["image"],

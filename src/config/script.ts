@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseWith } from "./document.ts";
-import { jsonObject } from "./values.ts";
+import { jsonObject, onceValid } from "./values.ts";
 
 const A_REPLY = "must be text, or a mapping with text or calls.";
 const A_LIST = "must be a list of replies.";
@@ -14,10 +14,7 @@ const reply = z
     { error: (issue) => (issue.code === "invalid_type" ? A_REPLY : undefined) },
   )
   // An empty reply leaves no trace in the conversation, so the script would lose its place.
-  .refine(({ text, calls }) => text !== "" || calls.length > 0, {
-    error: "must have text or calls.",
-    when: ({ issues }) => issues.length === 0,
-  });
+  .refine(({ text, calls }) => text !== "" || calls.length > 0, onceValid("must have text or calls."));
 
 const scriptSchema = z
   .array(

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { duration, size } from "./values.ts";
 
 export const scriptLimits = z.strictObject({
-  memory: size("16MiB", "1GiB").prefault("64MiB").describe("For one script."),
+  memory: size("16MiB", "1GiB").prefault("64MiB").describe("The memory of one script."),
   time: duration("1h").prefault("30s").describe("Computing time; waiting for a call does not count."),
   calls: z
     .int()

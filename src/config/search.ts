@@ -4,10 +4,10 @@ import { headers, httpUrl, secretRef } from "./values.ts";
 
 export const search = z
   .strictObject({
-    provider: z.enum(["searxng", "brave"]),
+    provider: z.enum(["searxng", "brave"]).describe("The kind of service."),
     url: httpUrl.optional().describe("The service's base URL. Required for searxng."),
     key: secretRef.optional().describe("The API key. Required for brave."),
-    headers: headers.default({}).describe("More headers for every request."),
+    headers,
   })
   .superRefine(({ provider, url, key }, context) => {
     const complain = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });

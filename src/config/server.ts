@@ -19,19 +19,26 @@ export const USUALLY_RUNNING = 256;
 
 export const server = z.strictObject({
   host: address.default("127.0.0.1").describe("The address to listen on."),
-  port: z.int().min(0).max(65_535).default(7878),
+  port: z.int().min(0).max(65_535).default(7878).describe("The port to listen on; 0 takes any that is free."),
   socket: path.optional().describe("A Unix socket to listen on, in place of the address."),
   url: httpUrl
     .refine((text) => new URL(text).href === `${new URL(text).origin}/`, "must have no path.")
     .optional()
     .describe("Where people reach it. Required off loopback."),
-  tls: z.strictObject({ cert: path, key: path, client_ca: path.optional() }).optional().describe("PEM files."),
+  tls: z
+    .strictObject({
+      cert: path.describe("The server's certificate."),
+      key: path.describe("Its private key."),
+      client_ca: path.optional().describe("The authorities whose client certificates are accepted."),
+    })
+    .optional()
+    .describe("Serves HTTPS with these PEM files."),
   oidc: oidc.optional().describe("The provider that vouches for people and services."),
   access: z.array(accessRule).default([]).describe("What claims and certificates are granted. The first match wins."),
   session: duration("30d").prefault("12h").describe("How long a sign-in lasts at most."),
   proxy: listOf(network).default([]).describe("The proxies in front of it, which see to TLS."),
-  max_body: size("1KiB", "64MiB").prefault("4MiB").describe("For one request."),
-  requests_per_minute: z.int().min(1).default(3000).describe("For each principal."),
+  max_body: size("1KiB", "64MiB").prefault("4MiB").describe("The largest body of a request."),
+  requests_per_minute: z.int().min(1).default(3000).describe("The most that each principal may send."),
   connections: z.int().min(1).default(1000).describe("Requests and streams that a principal has open at once."),
   running: z
     .int()

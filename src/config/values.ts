@@ -9,9 +9,17 @@ function ifGiven(message: string): (issue: { input?: unknown }) => string | unde
   return ({ input }) => (input === undefined ? undefined : message);
 }
 
-export const name = z
-  .string()
-  .regex(/^[A-Za-z][\w-]{0,63}$/, "is not a valid name: use letters, digits, _ and -, starting with a letter.");
+/** For a rule over several keys, which has nothing useful to say while one of them is wrong. */
+export function onceValid(error: string): z.core.$ZodCustomParams {
+  return { error, when: ({ issues }) => issues.length === 0 };
+}
+
+const NOT_A_NAME = "is not a valid name: use letters, digits, _ and -, starting with a letter.";
+
+export const name = z.string().regex(/^[A-Za-z][\w-]{0,63}$/, NOT_A_NAME);
+
+/** Names an agent or a workflow: the configuration's own, or a pack's as PACK.NAME. */
+export const entryName = z.string().regex(/^[A-Za-z][\w-]{0,63}(\.[A-Za-z][\w-]{0,63})?$/, NOT_A_NAME);
 
 /** A list, for which a single item may stand. */
 export function listOf<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[], z.input<T> | z.input<T>[]> {
@@ -71,7 +79,18 @@ export const hostPattern = z
   )
   .refine((host) => Number(/:(\d+)$/.exec(host)?.[1] ?? 0) <= 65_535, "must have a port of at most 65535.");
 
-export const jsonObject = z.record(z.string(), z.json()) as z.ZodType<JsonObject, Record<string, unknown>>;
+export const json = z.json().register(z.globalRegistry, { id: "json" });
+
+export const jsonObject = z.record(z.string(), json) as z.ZodType<JsonObject, Record<string, unknown>>;
+
+/** Where only an expression makes sense, the braces may be left out. */
+export const expression = z
+  .string()
+  .trim()
+  .min(1)
+  .transform((text) => (text.includes("${{") ? text : `\${{ ${text} }}`));
+
+export const condition = z.union([z.boolean(), expression], { error: "must be an expression, true or false." });
 
 const SOURCES = ["env", "file", "command", "vault"] as const;
 export const NOT_A_LITERAL = "must be a reference such as { env: NAME }, never the secret itself.";
@@ -101,13 +120,23 @@ export const secretRef = z
     },
     { error: (issue) => (issue.code === "invalid_type" && issue.input !== undefined ? NOT_A_LITERAL : undefined) },
   )
-  .refine((ref) => SOURCES.filter((source) => ref[source] !== undefined).length === 1, {
-    error: `must have exactly one of ${SOURCES.join(", ")}.`,
-    when: ({ issues }) => issues.length === 0,
-  })
+  .refine(
+    (ref) => SOURCES.filter((source) => ref[source] !== undefined).length === 1,
+    onceValid(`must have exactly one of ${SOURCES.join(", ")}.`),
+  )
   .meta({ id: "secret", oneOf: SOURCES.map((source) => ({ required: [source] })) });
 
 export type SecretRef = z.output<typeof secretRef>;
+
+type AwsCredentials = { access_key_id: SecretRef; secret_access_key: SecretRef; session_token?: SecretRef };
+
+export function awsCredentials(ref: typeof secretRef): z.ZodType<AwsCredentials, AwsCredentials> {
+  return z.strictObject({
+    access_key_id: ref.describe("The key's id."),
+    secret_access_key: ref.describe("The key itself."),
+    session_token: ref.optional().describe("For temporary credentials."),
+  });
+}
 
 export function showSecretRef(ref: SecretRef): string {
   if (ref.env) return `the environment variable ${ref.env}`;
@@ -115,19 +144,11 @@ export function showSecretRef(ref: SecretRef): string {
   return ref.vault ? `the vault entry ${ref.vault}` : `the command ${JSON.stringify(ref.command)}`;
 }
 
-/** Names an agent or a workflow: the configuration's own, or a pack's as PACK.NAME. */
-export const entryName = z
-  .string()
-  .regex(
-    /^[A-Za-z][\w-]{0,63}(\.[A-Za-z][\w-]{0,63})?$/,
-    "is not a valid name: use letters, digits, _ and -, starting with a letter.",
-  );
-
 export const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name.");
 
 export const CREDENTIAL_HEADER = /auth|key|token|secret|password|cookie/i;
 
-export const headers = z
+const headerValues = z
   .record(
     headerName,
     z.union([z.string().regex(/^[^\r\n]*$/, "must be one line."), secretRef], {
@@ -141,5 +162,9 @@ export const headers = z
       }
     }
   });
+
+export const headers = headerValues
+  .default({})
+  .describe("More headers for every request. Give a credential as a secret reference.");
 
 export type HeaderRefs = z.output<typeof headers>;

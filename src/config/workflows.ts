@@ -5,14 +5,14 @@ import { within } from "../core/position.ts";
 import { inputs } from "./inputs.ts";
 import { nestsOf, stepSegment } from "./nests.ts";
 import { type Step, steps } from "./steps.ts";
-import { jsonObject } from "./values.ts";
+import { json, jsonObject } from "./values.ts";
 
 export const workflow = z.strictObject({
-  description: z.string().optional(),
+  description: z.string().optional().describe("What people, and agents that have it as a tool, are told of it."),
   inputs: inputs.default({}),
   sensitive: z.boolean().default(false).describe("The prompt and inputs are private."),
-  steps: steps,
-  output: z.json().optional().describe("The last step's result by default."),
+  steps: steps.describe("Run in order."),
+  output: json.optional().describe("Its result; the last step's by default."),
   schema: jsonObject.optional().describe("A JSON Schema that the output must match."),
 });
 
