@@ -20,7 +20,7 @@ export function edgesOf(edge: format.Edge, place: Place, draft: Draft): Written[
   const condition = conditionOf(edge.condition, place.at("condition"));
   const clear = unkept && kept ? "all" : unkept ? "unkept" : kept ? "kept" : undefined;
   const when = (test: Condition): Written => ({ from, to, if: test === true ? undefined : test });
-  const wake = edge.trigger && undefined;
+  const wake = edge.trigger ? undefined : false;
   if (!carries) {
     for (const key of ["process", "dynamic"] as const) {
       if (edge[key]) place.at(key).note(`${quoted(key)} is left out, since this edge carries no message.`);
@@ -72,7 +72,8 @@ function extraction(place: Place, draft: Draft): Processor {
     return { steps: [{ id: "matches", ...inPython(options, "message.text", place, draft) }, { value }] };
   }
   const pattern = patternOf(options, place.at("pattern"));
-  const [needs, found] = [`message.text.matches(${pattern})`, joined(`regex.extractAll(message.text, ${pattern})`)];
+  const needs = `message.text.matches(${pattern})`;
+const found = joined(`regex.extractAll(message.text, ${pattern})`);
   if (on_no_match === "drop") return { steps: [{ value: expression(found) }], needs };
   return { steps: [{ value: expression(`${needs} ? ${found} : ${otherwise}`) }] };
 }

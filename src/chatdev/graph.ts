@@ -6,7 +6,7 @@ import { agent } from "./agent.ts";
 import type { Draft, Written } from "./draft.ts";
 import { edgesOf } from "./edges.ts";
 import * as format from "./format.ts";
-import { storeOf } from "./memory.ts";
+import { type Store, storeOf } from "./memory.ts";
 import { ALL_OR_BLANK, counter, human, literal, passthrough, python, timer } from "./nodes.ts";
 import type { Place } from "./place.ts";
 import { readSource, type Source } from "./source.ts";
@@ -20,13 +20,23 @@ interface Nesting {
 
 type Placed = { edge: format.Edge; place: Place };
 
+/** What the nodes of one graph share. */
+interface Context {
+  graph: format.Graph;
+  edges: readonly Placed[];
+  stores: ReadonlyMap<string, Store>;
+  nesting: Nesting;
+  draft: Draft;
+}
+
 export const MAX_NESTING = 12;
 const MAX_SUBGRAPHS = 200;
 const FORWARDING = ["passthrough", "loop_timer", "subgraph"];
 
 export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Written {
   const graph = place.read(format.graph);
-  const [ids, isChild] = [graph.nodes.map(({ id }) => id), nesting.within.length > 0];
+  const ids = graph.nodes.map(({ id }) => id);
+const isChild = nesting.within.length > 0;
   checkNames(graph, place);
   const isVote = graph.is_majority_voting;
   if (isVote && graph.edges.length > 0)
@@ -34,8 +44,30 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
   const edges = isVote ? [] : distinct(graph.edges, place.at("edges"));
   const stores = new Map(graph.memory.map((store, i) => [store.name, storeOf(store, place.at("memory", i), draft)]));
 
-  const nodes = graph.nodes.map((node, i): [string, unknown] => {
-    const config = place.at("nodes", i, "config");
+  const context = { graph, edges, stores, nesting, draft };
+  const nodes = graph.nodes.map((node, i) => [node.id, nodeOf(node, place.at("nodes", i, "config"), context)] as const);
+
+  const last = ids.filter((id) => !edges.some(({ edge }) => edge.from === id));
+  if (!isVote && graph.end.length === 0 && last.length !== 1) {
+    const result = last.length > 0 ? "that of the first node with no edge out that sends anything" : "empty";
+    place.note(`this graph has no \`end\`, so its result is ${result}. Name the node whose answer you want.`);
+  }
+  const step = {
+    input: expression("inputs.task"),
+    start: isVote ? ids : startOf(graph, place, isChild),
+    end: isVote ? ids : [...new Set([...graph.end, ...last])],
+    gives: isVote ? "vote" : isChild ? "all" : undefined,
+    nodes: new Map(nodes),
+    edges: isVote ? undefined : edges.flatMap(({ edge, place }) => edgesOf(edge, place, draft)),
+  };
+  return {
+    description: [graph.description, graph.initial_instruction].filter(Boolean).join("\n\n") || undefined,
+    inputs: { task: { type: isChild ? "array" : "string" } },
+    steps: [{ graph: step }],
+  };
+}
+
+function nodeOf(node: format.Node, config: Place, { graph, edges, stores, nesting, draft }: Context): unknown {
     const targets = edges.filter(({ edge }) => edge.from === node.id).map(({ edge }) => edge.to);
     const isSentOn = graph.nodes.some(
       ({ id, type }) => targets.includes(id) && (id === node.id || FORWARDING.includes(type)),
@@ -43,7 +75,7 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
     const convert: Record<format.Node["type"], () => Written> = {
       agent: () => agent(node, config, stores, draft),
       human: () => human(config, node.id),
-      literal: () => literal(config, isChild || isSentOn || node.context_window !== 0),
+      literal: () => literal(config, nesting.within.length > 0 || isSentOn || node.context_window !== 0),
       loop_counter: () => counter(config),
       loop_timer: () => timer(config),
       passthrough: () => passthrough(config),
@@ -54,30 +86,7 @@ export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Writte
     const { do: steps, ...more } = convert[node.type]();
     const settings = { description: node.description, window, ...fanOf(node.id, edges), ...more };
     const written = Array.isArray(steps) && steps.length === 1 ? steps[0] : steps;
-    return [
-      node.id,
-      Object.values(settings).some((value) => value !== undefined) ? { ...settings, do: written } : written,
-    ];
-  });
-
-  const last = ids.filter((id) => !edges.some(({ edge }) => edge.from === id));
-  if (!isVote && graph.end.length === 0 && last.length !== 1) {
-    const result = last.length > 0 ? "that of the first node with no edge out that sends anything" : "empty";
-    place.note(`this graph has no \`end\`, so its result is ${result}. Name the node whose answer you want.`);
-  }
-  const step = {
-    input: expression("inputs.task"),
-    start: isVote ? ids : startOf(graph, place, isChild),
-    end: isVote ? undefined : [...new Set([...graph.end, ...last])],
-    gives: isVote ? "vote" : isChild ? "all" : undefined,
-    nodes: new Map(nodes),
-    edges: isVote ? undefined : edges.flatMap(({ edge, place }) => edgesOf(edge, place, draft)),
-  };
-  return {
-    description: [graph.description, graph.initial_instruction].filter(Boolean).join("\n\n") || undefined,
-    inputs: { task: { type: isChild ? "array" : "string" } },
-    steps: [{ graph: isVote ? { ...step, end: ids } : step }],
-  };
+return Object.values(settings).some((value) => value !== undefined) ? { ...settings, do: written } : written;
 }
 
 function checkNames({ nodes, edges, start, end }: format.Graph, place: Place): void {
@@ -133,7 +142,8 @@ function fanOf(id: string, edges: readonly Placed[]): Written {
 }
 
 function subgraph({ id }: format.Node, place: Place, { source, within }: Nesting, draft: Draft): Written {
-  const [{ type }, config] = [place.read(format.subgraph), place.at("config")];
+  const { type } = place.read(format.subgraph);
+const config = place.at("config");
   if (within.length >= MAX_NESTING) place.fail(`subgraphs are nested more than ${MAX_NESTING} deep.`);
   draft.noteOnce(place, "a subgraph shares its parent's workspace here, so that the run ends with one diff.");
   const inner = [...within, source.path];

@@ -69,7 +69,8 @@ function show(config: Written, from: string): string {
   document.commentBefore = ` Imported from ChatDev's ${JSON.stringify(basename(from))}. Run it: cordon run ${MAIN} -i task=TEXT`;
   yaml.visit(document, {
     Collection(_key, node, ancestors) {
-      const [json, depth] = [JSON.stringify(node), ancestors.filter(yaml.isCollection).length];
+      const json = JSON.stringify(node);
+const depth = ancestors.filter(yaml.isCollection).length;
       node.flow = depth > 1 && json.length + 2 * depth < WIDTH - 10 && !json.includes("\\");
     },
     Pair(key, pair, ancestors) {

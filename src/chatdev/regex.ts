@@ -45,11 +45,17 @@ export function patternOf(
   if (pattern.length > MAX_PATTERN) place.fail(`this pattern is over ${MAX_PATTERN} characters. Shorten it.`);
   const [lead = "", inline = ""] = /^\(\?([a-z]+)\)/.exec(pattern) ?? [];
   const flags = new Set(inline + flagsOf(options));
-  const [isAscii, isVerbose] = [flags.delete("a"), flags.delete("x"), flags.delete("u")];
+  // RE2 has none of these three flags. The last is Python's default.
+  const isAscii = flags.delete("a");
+  const isVerbose = flags.delete("x");
+  flags.delete("u");
   const out: string[] = [];
   /** For each group that is open, whether it is the wanted one. */
   const open: boolean[] = [];
-  let [groups, isFound, isComment, hasBranches] = [0, group === "0", false, false];
+  let groups = 0;
+let isFound = group === "0";
+let isComment = false;
+let hasBranches = false;
 
   for (const [token] of pattern.slice(lead.length).matchAll(TOKEN)) {
     if (isVerbose) isComment = isComment ? token !== "\n" : token === "#";

@@ -67,6 +67,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
         const isNamed = guess !== "" || (issue.input as JsonObject)[key] !== null;
         return [isNamed ? ` "${key}"` : "", guess || ` The keys here are ${known.join(", ")}.`];
       };
+      // Only here is the schema at hand, and only text gets from here to `problemsOf`, which makes a problem of each key.
       return JSON.stringify(issue.keys.slice(0, MAX_PROBLEMS).map(describe));
     }
     case "invalid_type": {

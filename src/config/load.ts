@@ -1,26 +1,14 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve, sep } from "node:path";
-import { messageOf } from "../core/errors.ts";
-import type { Path } from "../core/json.ts";
-import { workerProblems } from "./cluster.ts";
-import { settleCoders } from "./coders.ts";
+import { dirname, join, relative, resolve } from "node:path";
 import { type Document, objectDocument, parseWith, refuse } from "./document.ts";
 import { EMPTY_LOCK, LOCK_FILE, type Lock, parseLock } from "./lock.ts";
-import { settleMemory } from "./memory.ts";
-import { withUsualKey } from "./models.ts";
-import { settleMonitoring } from "./monitoring.ts";
 import type { PackFiles } from "./packs/files.ts";
 import type { JoinedPack } from "./packs/join.ts";
-import { referenceProblems, schemaProblems } from "./problems.ts";
-import { ownLedger, quotaProblems } from "./quota.ts";
 import { type Config, type ConfigInput, configSchema } from "./schema.ts";
-import { allSecrets } from "./secret-refs.ts";
 import { meaningful, withWorkflowFiles } from "./sections.ts";
-import { settleServer } from "./server.ts";
-import { settleSkills } from "./skills.ts";
+import { settle } from "./settle.ts";
 import { MIB, readTextFile } from "./text-file.ts";
-import { settleTriggers } from "./trigger-problems.ts";
 
 export interface LoadedConfig {
   /** Every path in it is absolute. */
@@ -79,48 +67,7 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
       ? await (await import("./packs/join.ts")).joinPacks(config, own, shelf)
       : { packs: new Map(), document: own };
 
-  const problems = [...referenceProblems(config), ...(await schemaProblems(config))];
-  const named = (at: Path, file: string): string => {
-    const absolute = resolvePath(directory, file);
-    try {
-      read(absolute);
-    } catch (error) {
-      problems.push({ path: at, message: messageOf(error) });
-    }
-    return absolute;
-  };
-  for (const [name, model] of Object.entries(config.models)) {
-    if (model.script) model.script = named(["models", name, "script"], model.script);
-    config.models[name] = withUsualKey(model, options.env);
-  }
-  problems.push(...quotaProblems(config.policies, path));
-  for (const { name, quota = [] } of config.policies) {
-    for (const each of quota) each.ledger ??= ownLedger(name, path && realpathSync(path));
-  }
-  config.memory.namespace ??= path && realpathSync(path);
-  if (config.net.ca) {
-    config.net.ca = named(["net", "ca"], config.net.ca);
-    if (files.get(config.net.ca)?.includes("-----BEGIN CERTIFICATE-----") === false) {
-      problems.push({ path: ["net", "ca"], message: `${config.net.ca} holds no certificate in PEM form.` });
-    }
-  }
-  config.sandbox.toolchains = config.sandbox.toolchains.map((path) => resolvePath(directory, path));
-  for (const server of Object.values(config.mcp)) {
-    server.code = server.code.map((path) => resolvePath(directory, path));
-    for (const mount of server.mounts) mount.path = resolvePath(directory, mount.path);
-  }
-  if (config.workspace.path) {
-    config.workspace.path = resolvePath(directory, config.workspace.path);
-    // With the separator after it, only a directory exists.
-    if (!existsSync(config.workspace.path + sep)) {
-      problems.push({ path: ["workspace", "path"], message: `there is no directory ${config.workspace.path}.` });
-    }
-  }
-  for (const settle of [settleMemory, settleCoders, settleSkills, settleServer, settleMonitoring])
-    problems.push(...settle(config, (path) => resolvePath(directory, path)));
-  problems.push(...workerProblems(config.workers, Object.keys({ ...config.agents, ...config.workflows })));
-  problems.push(...(await settleTriggers(config, (folder) => resolvePath(directory, folder), path)));
-  for (const ref of allSecrets(config)) if (ref.file) ref.file = resolvePath(directory, ref.file);
+  const problems = await settle(config, { path, env: options.env, read, resolve: (file) => resolvePath(directory, file) });
   if (problems.length > 0 && !options.withoutPacks) throw refuse(document, problems);
 
   return { config, document, path, directory, lock, lockPath, files, packs };

@@ -1,4 +1,7 @@
-/** What it takes to draw a workflow. Of the steps' values it has only the conditions of edges, and it is made even of steps that are not valid. */
+/**
+ * What it takes to draw a workflow, even one whose steps are not valid.
+ * Of the steps' values it has only the conditions of edges.
+ */
 import { asText, isObject, type Json, type Path } from "../core/json.ts";
 import { within } from "../core/position.ts";
 import { shorten } from "../core/printable.ts";
@@ -52,7 +55,8 @@ export function sketch(steps: unknown, path: Path = ["steps"], outer = ""): Sket
     const fields = isObject(given) ? given : {};
     const kind = KINDS.find((each) => each in fields);
     const [step, own] = [{ ...fields, kind } as Step, [...path, index]];
-    const [key, runs] = [within(outer, stepSegment(step)), fields.tool ?? fields.agent ?? fields.workflow];
+    const key = within(outer, stepSegment(step));
+const runs = fields.tool ?? fields.agent ?? fields.workflow;
     return {
       path: own,
       key,
@@ -76,10 +80,12 @@ function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
   const isNode = (name: unknown): name is string => names.has(name as string);
   const edges = listed("edges").flatMap((edge, i): SketchedEdge[] => {
     if (!isObject(edge) || !isNode(edge.from) || !isNode(edge.to)) return [];
-    const condition = edge.if === undefined ? undefined : shorten(bare(asText(edge.if)), 300);
+    const condition = edge.if === undefined ? undefined : shorten(withoutBraces(asText(edge.if)), 300);
     return [{ path: [...path, "edges", i], from: edge.from, to: edge.to, condition, wakes: edge.wake !== false }];
   });
-  const [start, end, senders] = [listed("start"), listed("end"), new Set(edges.map(({ from }) => from))];
+  const start = listed("start");
+const end = listed("end");
+const senders = new Set(edges.map(({ from }) => from));
   const nodes = [...names].map((name) => ({
     path: [...path, "nodes", name],
     name,
@@ -90,6 +96,6 @@ function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
 }
 
 /** A condition means the same with its braces or without, and a loaded one always has them. */
-function bare(condition: string): string {
+export function withoutBraces(condition: string): string {
   return (/^\$\{\{(.*)\}\}$/s.exec(condition)?.[1] ?? condition).trim();
 }

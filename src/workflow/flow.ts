@@ -1,10 +1,8 @@
 /** How labels pass through one expression. This is read off its syntax, so it is the same in a run and in a check. */
-import type { Expr } from "../config/cel/syntax.ts";
+import type { Expr, Node } from "../config/cel/syntax.ts";
 import type { Path } from "../core/json.ts";
 import { join } from "../core/labels.ts";
 import { anyPartOf, composite, either, flat, listOf, type Marks, partOf, raised, UNMARKED } from "../core/marks.ts";
-
-type Node<Case> = Extract<Expr["exprKind"], { case: Case }>["value"];
 
 /** The marks of each variable. */
 export type Lookup = (variable: string) => Marks;

@@ -8,7 +8,7 @@ import { readTime } from "./calendar.ts";
 import { isFunction, isNamespace, overloadsOf, showName, usageOf } from "./functions.ts";
 import { LimitError, type Meter } from "./meter.ts";
 import { accepts } from "./overload.ts";
-import { type Expr, MAX_CHAIN, tooMany } from "./syntax.ts";
+import { type Expr, MAX_CHAIN, type Node, tooMany } from "./syntax.ts";
 import {
   Boxed,
   bytes,
@@ -41,7 +41,6 @@ interface Scope {
 }
 
 type Code = (frame: Frame) => Value;
-type Node<Case> = Extract<Expr["exprKind"], { case: Case }>["value"];
 
 const TYPES = ["int", "double", "bool", "string", "bytes", "list", "map", "null_type", "type", "timestamp", "duration"];
 /** Making an error and catching it is slow. */
@@ -61,7 +60,8 @@ export function compile(expr: Expr | undefined, outer: Scope): Code {
         const find = probe(expr, scope);
         return (frame) => find(frame) !== undefined;
       }
-      const [holder, { field }] = [compile(kind.value.operand, scope), kind.value];
+      const holder = compile(kind.value.operand, scope);
+const { field } = kind.value;
       return (frame) => read(frame.meter, holder(frame), field);
     }
     case "listExpr":
@@ -147,7 +147,8 @@ export function calleeOf(
 
 function call(node: Node<"callExpr">, scope: Scope): Code {
   const { name, operands } = calleeOf(node, (word) => scope.locals.includes(word) || scope.variables.includes(word));
-  const [overloads, evaluate] = [overloadsOf(name, operands.length), list(operands, scope)];
+  const overloads = overloadsOf(name, operands.length);
+const evaluate = list(operands, scope);
   return (frame) => {
     frame.meter.spend(2);
     const values = evaluate(frame);
@@ -163,7 +164,9 @@ function special({ function: name, args }: Node<"callExpr">, scope: Scope): Code
     return (frame) => decide(frame.meter, name === "_||_", tests, (test) => test(frame));
   }
   if (name !== "_?_:_") return undefined;
-  const [test, yes, no] = [condition(args[0], scope), compile(args[1], scope), compile(args[2], scope)];
+  const test = condition(args[0], scope);
+const yes = compile(args[1], scope);
+const no = compile(args[2], scope);
   return (frame) => (test(frame) ? yes(frame) : no(frame));
 }
 
@@ -195,7 +198,8 @@ function decide<T>(meter: Meter, decisive: boolean, items: readonly T[], test: (
 
 /** The parser writes each macro as a fold. Its parts are taken back out, so that a list is built in one pass. */
 function macro({ iterVar, iterRange, accuInit, loopStep }: Node<"comprehensionExpr">, scope: Scope): Code {
-  const [range, slot] = [compile(iterRange, scope), scope.locals.length];
+  const range = compile(iterRange, scope);
+const slot = scope.locals.length;
   const body = { ...scope, locals: [...scope.locals, iterVar] };
   const itemsOf = (frame: Frame): readonly Value[] => {
     frame.meter.spend(4);
@@ -212,7 +216,8 @@ function macro({ iterVar, iterRange, accuInit, loopStep }: Node<"comprehensionEx
   // `result && test` for all, and `result || test` for exists.
   const step = callIn(loopStep);
   if (step?.function === "_&&_" || step?.function === "_||_") {
-    const [test, decisive] = [condition(step.args[1], body), step.function === "_||_"];
+    const test = condition(step.args[1], body);
+const decisive = step.function === "_||_";
     return (frame) => decide(frame.meter, decisive, itemsOf(frame), (item) => test(bind(frame, item)));
   }
   // `result + [value]` or `result + 1`, perhaps inside `test ? … : result`.

@@ -77,7 +77,8 @@ function sizeOf(pattern: string): number {
 /** Makes each visit to an instruction pay, and turns off the two short cuts whose work would go uncounted. */
 function metered(meter: Meter, regex: RE2JS, rate: number): RE2JS {
   const engine = regex.re2();
-  const [{ inst }, cost] = [engine.prog, rate * (1 + regex.groupCount() / 16)];
+  const { inst } = engine.prog;
+const cost = rate * (1 + regex.groupCount() / 16);
   Object.assign(engine, { prefilter: null, onepass: null });
   Object.defineProperty(engine.prog, "inst", {
     get() {

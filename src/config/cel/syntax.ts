@@ -3,6 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { endOfString } from "./quotes.ts";
 
 export type Expr = ReturnType<typeof parse>["expr"];
+export type Node<Case> = Extract<Expr["exprKind"], { case: Case }>["value"];
 
 export const MAX_CHAIN = 250;
 const MAX_LENGTH = 10_000;

@@ -8,7 +8,7 @@ import { type Document, type Problem, parseWith, refuse } from "../document.ts";
 import { configSchema } from "../schema.ts";
 import { meaningful, withWorkflowFiles } from "../sections.ts";
 import { SKILL_FILE } from "../skills.ts";
-import { MIB } from "../text-file.ts";
+import { decodeText, MIB } from "../text-file.ts";
 import { name } from "../values.ts";
 import type { WorkflowConfig } from "../workflows.ts";
 import { yamlDocument } from "../yaml.ts";
@@ -50,7 +50,7 @@ export async function parsePack(files: PackFiles, shown: string): Promise<Pack> 
     if (!bytes) throw fault(`has no file ${given}.`);
     if (bytes.length > MIB || !isUtf8(bytes)) throw fault(`has a ${path} that is not UTF-8 text of at most 1 MiB.`);
     named(bytes);
-    return yamlDocument(`${shown}/${path}`, new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"));
+    return yamlDocument(`${shown}/${path}`, decodeText(bytes));
   };
   const document = await withWorkflowFiles(await open(MANIFEST), open);
   const manifest = parseWith(manifestSchema, { ...document, value: meaningful(document.value, manifestSchema) });

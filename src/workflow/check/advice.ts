@@ -16,7 +16,8 @@ const PAYLOAD = /(subject|title|body|text|html|message|content|comment|summary|d
 export async function advise(visits: readonly Judgement[], bench: Bench): Promise<Suggestion[]> {
   const outcomes = visits.flatMap((visit) => visit.outcomes);
   const asks = outcomes.filter(({ code }) => ["no_policy", "no_pin", "pin"].includes(code));
-  const [exposed, { site }] = [visits.filter(({ isExposed }) => isExposed), visits[0] as Judgement];
+  const exposed = visits.filter(({ isExposed }) => isExposed);
+const { site } = visits[0] as Judgement;
   const mend = site.chosenBy === "step" ? ", or put the retry on the call itself" : "";
   const retry: Suggestion = { kind: "split", message: `Move the call out of the step that is retried${mend}.` };
   const isRetried = visits.some((visit) => visit.site.retry?.at(-1) === "retry");
@@ -82,7 +83,8 @@ function* splits({ site, effect, destinations }: Judgement, { tour, trust }: Ben
       message: `Take the call out from under ${decider.what} (${where}), or let only trusted values decide that.`,
     };
   }
-  const [{ content }, trusted] = [declaration, new Map<string, string[]>()];
+  const { content } = declaration;
+const trusted = new Map<string, string[]>();
   const keys = Object.keys(site.marks.parts ?? {}).filter((key) =>
     has(labelsOutside(content, partOf(site.marks, key), [key]), "untrusted"),
   );

@@ -21,8 +21,9 @@ import { entryOf, type KnownTool } from "./world.ts";
 
 export const CODE_RUN = "code.run";
 
+const HANDLE_READ: KnownTool = handleRead(() => 0);
 /** No agent lists these. Every one has the first, and one with tools may have the second. */
-export const AIDS: readonly KnownTool[] = [handleRead(() => 0), toolSearch([], 0)];
+export const AIDS: readonly KnownTool[] = [HANDLE_READ, toolSearch([], 0)];
 
 /** Gives the labels of its answer. */
 export function foreseeAgent(start: Stance, { mode }: Pick<AgentConfig, "mode">): Labels {
@@ -58,7 +59,7 @@ function withChildren(start: Stance): Labels {
 }
 
 function converse(stance: Stance, family: Family): Labels {
-  const tools = [...toolsAt(stance), ...AIDS.slice(0, stance.tools.size > 0 ? 2 : 1)];
+  const tools = stance.tools.size > 0 ? [...toolsAt(stance), ...AIDS] : [HANDLE_READ];
   const { labels, live } = callAny(stance, tools, "model");
   for (const tool of live) {
     if (tool.name === CODE_RUN) foreseeScript({ ...stance, labels });

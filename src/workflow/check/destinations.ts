@@ -77,20 +77,12 @@ export function destinationsAt({ tool, origins, given, wanted }: Site, request: 
     const listed = closed ?? shapes.find(({ fields }) => fields);
     const keys = isMap ? [...(listed?.fields?.keys() ?? [])] : [];
     const isOpen = isMap && !closed && !isContent([...path, UNKNOWN]);
+    const hasItems = shapes.some(({ schema }) => Number(schema?.minItems) > 0);
+    const isRequired = (key: string): boolean => shapes.some(({ required }) => required?.includes(key));
     return [
       ...(isScalar && path.length > 0 ? [{ path, values: valuesOf(shapes), reference, isSure }] : []),
-      ...(isList && !isOpen
-        ? part(
-            0,
-            shapes.some(({ schema }) => Number(schema?.minItems) > 0),
-          )
-        : []),
-      ...keys.flatMap((key) =>
-        part(
-          key,
-          shapes.some(({ required }) => required?.includes(key)),
-        ),
-      ),
+      ...(isList && !isOpen ? part(0, hasItems) : []),
+      ...keys.flatMap((key) => part(key, isRequired(key))),
       ...(isOpen ? [anything(path)] : []),
     ];
   };

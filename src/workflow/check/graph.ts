@@ -16,7 +16,8 @@ const CHANGES_APART = 4;
 const opaque = (marks: Marks): Foreseen => ({ marks, origins: undefined });
 
 export function foreseeGraph(stance: Stance, graph: Graph): Foreseen {
-  const [survey, { sites }] = [new GraphSurvey(stance, graph), stance.tour];
+  const survey = new GraphSurvey(stance, graph);
+const { sites } = stance.tour;
   const from = sites.length;
   for (let before = ""; before !== survey.state(); ) {
     before = survey.state();
@@ -73,7 +74,8 @@ class GraphSurvey {
   }
 
   #turn(name: string): void {
-    const [influence, node] = [this.#influence, nodeIn(this.#graph, name)];
+    const influence = this.#influence;
+const node = nodeIn(this.#graph, name);
     const [held, form] = [this.#held.of(name), influence.form(name)];
     if (this.#graph.edges.some(({ to, split }) => to === name && split)) influence.choseRuns([name], form);
     const variables = {
@@ -96,7 +98,9 @@ class GraphSurvey {
   }
 
   #take(edge: Edge): void {
-    const [influence, { from, to, split }, index] = [this.#influence, edge, this.#graph.edges.indexOf(edge)];
+    const influence = this.#influence;
+const { from, to, split } = edge;
+const index = this.#graph.edges.indexOf(edge);
     let carried = this.#sent.of(from);
     const over = (): Stance => {
       const message = opaque(messageMarks(carried, influence.flags(from)));
@@ -135,7 +139,8 @@ class Gathered {
   }
 
   add(name: string, more: Marks): void {
-    const [before, changes] = [this.of(name), this.#byNode.get(name)?.changes ?? 0];
+    const before = this.of(name);
+const changes = this.#byNode.get(name)?.changes ?? 0;
     const merged = either(before, mapLabels(more, doubted));
     const marks = changes < CHANGES_APART ? merged : flat(merged.all);
     this.#byNode.set(name, { marks, changes: changes + Number(signature(marks) !== signature(before)) });

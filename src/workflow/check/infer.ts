@@ -1,7 +1,7 @@
 /** The shape of one expression, and what is wrong inside it. It has been compiled, so its names and depth are sound. */
 import { calleeOf } from "../../config/cel/compile.ts";
 import { overloadsOf, showName, usageOf } from "../../config/cel/functions.ts";
-import type { Expr } from "../../config/cel/syntax.ts";
+import type { Expr, Node } from "../../config/cel/syntax.ts";
 import { showPath } from "../../core/fields.ts";
 import { quoted } from "../../core/printable.ts";
 import { didYouMean } from "../../core/suggest.ts";
@@ -25,8 +25,6 @@ import {
   sorted,
   TEXT,
 } from "./shape.ts";
-
-type Node<Case> = Extract<Expr["exprKind"], { case: Case }>["value"];
 
 export interface Sight {
   /** The variables, and the names that macros bind. `steps` is not among them. */

@@ -1,4 +1,10 @@
-/** The whole check: errors first, and then, for each agent and workflow, what its calls will ask and why. */
+/**
+ * The whole check, in the order of its passes:
+ * 1. check.ts surveys the workflows for errors of reference and type. A `Shape` stands for each value.
+ * 2. tour.ts goes through all that a run may do, with labels in place of values, and notes a `Site` for each call.
+ * 3. judge.ts has the gate's own `decide` say what may become of the call at each site.
+ * 4. calls.ts gathers those judgements into the report, with advice.ts for what would let a call go ahead.
+ */
 import { isSteered } from "../../gate/call.ts";
 import { callsOf } from "./calls.ts";
 import { surveyOf } from "./check.ts";
@@ -11,7 +17,7 @@ import { type Page, readRulebook } from "./rulebook.ts";
 import { ANY, mapShape, TEXT } from "./shape.ts";
 import { atWorst } from "./site.ts";
 import { Allowance, TooMuch, type Tour } from "./stance.ts";
-import { takeTour } from "./tour.ts";
+import { type SharedByTours, takeTour } from "./tour.ts";
 import type { CastWorld } from "./world.ts";
 
 /** `untrusted` names the prompt and the inputs that a caller would mark, beside those that are declared so. */
@@ -40,33 +46,42 @@ export async function inspect(
   const shared = { world, survey, pages, allowance: new Allowance(), warned: new Set<string>() };
   const gaps: ReportedProblem[] = [];
   const entries: Entry[] = [];
-  for (const { name, request } of [...names.map((name) => ({ name, request: undefined })), ...triggers]) {
-    const kind = request ? "trigger" : Object.hasOwn(world.agents, name) ? "agent" : "workflow";
-    const { run, untrusted: marked, sensitive } = request ?? { run: name, untrusted, sensitive: [] };
-    const where = world.where([`${kind}s`, name], "key");
-    let [gap, found]: [string | undefined, Pick<Entry, "calls" | "rule_of_two">] = [
-      undefined,
-      { calls: [], rule_of_two: standingOf() },
-    ];
-    try {
-      const tour = takeTour(shared, run, marked, sensitive);
-      found = await tryCalls(tour, run, marked);
-      const unlocked = [...tour.granted].find((tool) => world.isUnlocked?.(tool));
-      if (unlocked)
-        gap = `lists ${unlocked}, whose MCP server is not locked, so not all is known of its tools. Run \`cordon lock\`.`;
-    } catch (error) {
-      if (!(error instanceof TooMuch)) throw error;
-      gap = "has too many ways through it to follow. Check it by name, split it, or lower limits.depth.";
-    }
+  for (const root of [...names.map((name) => ({ name })), ...triggers]) {
+    const { entry, gap } = await entryFor(root, shared, untrusted);
+    const { kind, name, where } = entry;
     if (gap) gaps.push({ severity: "warning", kind: "incomplete", where, message: `${kind} "${name}" ${gap}` });
-    const mayAsk = found.calls.some(
-      ({ verdict, in_undo }) => !in_undo && (verdict === "may_ask" || verdict === "will_ask"),
-    );
-    entries.push({ name, kind, request, where, complete: !gap, approval_free: !gap && !mayAsk, ...found });
+    entries.push(entry);
   }
   const strict = entries.every(({ complete, calls }) => complete && calls.every(({ steering }) => steering !== "open"));
   const problems = [...findings(), ...expiries(pages, world), ...gaps];
   return { ok: true, strict, problems, untrusted: [...untrusted], entries, nodes };
+}
+
+/** `gap` says why not all of its calls could be looked at. */
+async function entryFor(
+  { name, request }: Pick<Entry, "name" | "request">,
+  shared: SharedByTours,
+  untrusted: readonly string[],
+): Promise<{ entry: Entry; gap?: string }> {
+  const { world } = shared;
+  const kind = request ? "trigger" : Object.hasOwn(world.agents, name) ? "agent" : "workflow";
+  const { run, untrusted: marked, sensitive } = request ?? { run: name, untrusted, sensitive: [] };
+  let found: Pick<Entry, "calls" | "rule_of_two"> = { calls: [], rule_of_two: standingOf() };
+  let gap: string | undefined;
+  try {
+    const tour = takeTour(shared, run, marked, sensitive);
+    found = await tryCalls(tour, run, marked);
+    const unlocked = [...tour.granted].find((tool) => world.isUnlocked?.(tool));
+    if (unlocked) {
+      gap = `lists ${unlocked}, whose MCP server is not locked, so not all is known of its tools. Run \`cordon lock\`.`;
+    }
+  } catch (error) {
+    if (!(error instanceof TooMuch)) throw error;
+    gap = "has too many ways through it to follow. Check it by name, split it, or lower limits.depth.";
+  }
+  const mayAsk = found.calls.some(({ verdict, in_undo }) => !in_undo && ["may_ask", "will_ask"].includes(verdict));
+  const where = world.where([`${kind}s`, name], "key");
+  return { entry: { name, kind, request, where, complete: !gap, approval_free: !gap && !mayAsk, ...found }, gap };
 }
 
 function expiries(pages: readonly Page[], { where }: CastWorld): ReportedProblem[] {

@@ -16,7 +16,8 @@ export function reach(
   call: Pick<Site, "chosenBy" | "marks" | "origins" | "given" | "isWithheld">,
 ): Site {
   const { tour, at, node, caller, labels: scope, retry, isUndo, route, delegation } = stance;
-  const [wanted, horizon] = [tour.survey.schemas.shapeOf(tool.inputSchema), tour.sites.length + 1];
+  const wanted = tour.survey.schemas.shapeOf(tool.inputSchema);
+const horizon = tour.sites.length + 1;
   const delegators = delegation?.callers ?? [];
   const site = { ...call, at, node, tool, caller, delegators, route, scope, wanted, retry, isUndo, horizon };
   tour.allowance.spend(10);

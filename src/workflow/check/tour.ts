@@ -33,9 +33,11 @@ import { doubted, passed } from "./trace.ts";
 import { foreseeWorkflow } from "./workflows.ts";
 import { entryOf, nodeOf } from "./world.ts";
 
+export type SharedByTours = Pick<Tour, "world" | "survey" | "allowance" | "pages" | "warned">;
+
 /** `untrusted` are the names that a caller would mark, and `sensitive` those that a trigger would. */
 export function takeTour(
-  given: Pick<Tour, "world" | "survey" | "allowance" | "pages" | "warned">,
+  given: SharedByTours,
   name: string,
   untrusted: readonly string[],
   sensitive: string[] = [],
@@ -49,8 +51,7 @@ export function takeTour(
   };
   const entry = entryOf(tour.world, name);
   const outside: Stance = {
-    ...{ tour, node: nodeOf(tour.world, name), at: "", caller: name, depth: 0, labels: NO_LABELS, tools: new Map() },
-    ...{ variables: {}, steps: {}, watchers: [], route: [], isUndo: false },
+tour, node: nodeOf(tour.world, name), at: "", caller: name, depth: 0, labels: NO_LABELS, tools: new Map(), variables: {}, steps: {}, watchers: [], route: [], isUndo: false,
   };
   const root = actingAs(outside, name);
 
@@ -69,19 +70,19 @@ export function takeTour(
         prompt: { marks: flat(prompt), origins: undefined },
       }).marks.all;
 
-  const stages = (site: Site): boolean =>
-    site.tool.usesView === true && site.tool.declaration.effect === "stage" && mayRun(site, tour);
   // A conversation hands on its view too.
-  if (beside.has(CONVERSATION) || tour.sites.some(stages)) {
-    const origins = [{ parts: { paths: undefined, changes: undefined } }];
-    reach({ ...root, at: "apply", labels }, tour.world.apply, {
-      chosenBy: "runtime",
-      marks: UNMARKED,
-      origins,
-      given: ANY,
-    });
-  }
+  if (beside.has(CONVERSATION) || tour.sites.some((site) => mayStage(site, tour))) reachApply({ ...root, labels });
   return tour;
+}
+
+function mayStage(site: Site, tour: Tour): boolean {
+  return site.tool.usesView === true && site.tool.declaration.effect === "stage" && mayRun(site, tour);
+}
+
+function reachApply(stance: Stance): void {
+  const origins = [{ parts: { paths: undefined, changes: undefined } }];
+  const call = { chosenBy: "runtime", marks: UNMARKED, origins, given: ANY } as const;
+  reach({ ...stance, at: "apply" }, stance.tour.world.apply, call);
 }
 
 function run(stance: Stance, steps: readonly Step[], path: Path): { result: Foreseen; after: Stance } {

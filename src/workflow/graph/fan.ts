@@ -28,7 +28,9 @@ export async function fanOut(
   if (units.length === 0) return whole.length > 0 ? newLevel()(frame, whole) : { letters: [] };
 
   const inGroups = async (outer: Frame, size: number, common: Letter[]): Promise<Output> => {
-    const [count, perform, outputs] = [Math.ceil(units.length / size), newLevel(), [] as Output[]];
+    const count = Math.ceil(units.length / size);
+const perform = newLevel();
+const outputs: Output[] = [];
     const run = async (inner: Frame, i: number) => {
       outputs[i] = await perform(inside(inner, `item ${i + 1}`), [...common, ...units.slice(i * size, (i + 1) * size)]);
       return { value: null, marks: UNMARKED };

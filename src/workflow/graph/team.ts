@@ -60,7 +60,9 @@ export class Team {
 
   /** Runs a node over its inbox. What it sends to itself is delivered at once, and the rest is given back. */
   async turn(outer: Frame, name: string): Promise<Delivery[]> {
-    const [{ influence }, member, node] = [this, this.member(name), nodeIn(this.#graph, name)];
+    const { influence } = this;
+const member = this.member(name);
+const node = nodeIn(this.#graph, name);
     const { window = 0 } = node;
     const isFanned = this.#graph.edges.some(({ to, split }) => to === name && split);
     member.wakers.clear();
@@ -90,12 +92,8 @@ export class Team {
         else if (delivery) deliveries.push(delivery);
       }
     }
-    if (window !== 0)
-      this.#add(
-        name,
-        member.inbox,
-        sent.map((letter) => addressed(letter, name, name)),
-      );
+    const own = window === 0 ? [] : sent.map((letter) => addressed(letter, name, name));
+    this.#add(name, member.inbox, own);
     return deliveries;
   }
 
