@@ -59,6 +59,29 @@ test("Mermaid marks the path, and a label stays text", async () => {
   expect(stdout).toContain('n3 -->|"x#34;#93; --#62; evil#91;#60;b#62;#37;#37;#123;init#125;#92;u001b#91;2J"| n4');
 });
 
+test("Mermaid has a graph's edges", async () => {
+  const team = `steps:
+  graph:
+    start: writer
+    nodes: { writer: [{ id: draft, value: 1 }, { id: polish, value: 2 }], critic: { do: { id: read, value: 3 } } }
+    edges: [{ from: writer, to: critic }, { from: critic, to: writer, if: message.keep, do: { id: note, value: 4 } }]
+`;
+  const { stdout } = await open(config(), team).cordon("check", "--format", "mermaid");
+  const labels = Object.fromEntries([...stdout.matchAll(/(n\d+)\["(.*)"\]/g)].map(([, id, label]) => [id, label]));
+  const arrows = [...stdout.matchAll(/(n\d+) -->\S* (n\d+)/g)].map(([, a, b]) => `${labels[a]} > ${labels[b]}`);
+  expect(arrows.sort()).toEqual([
+    "draft: value > polish: value",
+    "edge if message.keep > note: value",
+    "graph > node writer",
+    "node critic > read: value",
+    "node writer > draft: value",
+    "note: value > node writer",
+    "polish: value > node critic",
+    "read: value > edge if message.keep",
+    "workflow relay > graph",
+  ]);
+});
+
 describe("an error comes out in every format", () => {
   const [unknownTool, badReference] = [
     RELAY.replace("web.fetch", "web.fech"),

@@ -24,9 +24,10 @@ export function showMermaid({ nodes, entries, problems }: Report): string {
 
   const lines = new Set(problems.map((problem, i) => `p${i}["${text(showProblem(problem))}"]:::problem`));
   const edges = new Set<string>();
-  for (const { id, label, after, under, runs, children = [] } of nodes) {
+  for (const { id, label, after, under, senders = [], runs, children = [] } of nodes) {
     lines.add(box(id, label));
     if (after) edges.add(`${idOf(after)} -->${under ? `|"${text(under)}"|` : ""} ${idOf(id)}`);
+    for (const sender of senders) edges.add(`${idOf(sender)} --> ${idOf(id)}`);
     if (runs) edges.add(`${idOf(id)} -.-> ${idOf(runs)}`);
     for (const child of children) edges.add(`${idOf(id)} -.->|"delegates"| ${idOf(child)}`);
   }

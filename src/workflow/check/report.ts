@@ -12,7 +12,7 @@ export interface Report {
   /** The names that were taken as untrusted, beside the inputs that are declared so. */
   untrusted: string[];
   entries: Entry[];
-  /** The agents, workflows and steps that were looked at. */
+  /** The agents, workflows and steps that were looked at, and the nodes and edges of graphs. */
   nodes: Node[];
 }
 
@@ -121,6 +121,8 @@ export interface Node {
   /** The step before it, or the one that holds it, and under which key. */
   after?: string;
   under?: string;
+  /** For a graph's node: the steps and edges that lead to it. */
+  senders?: string[];
   /** The agent or workflow that it runs. */
   runs?: string;
   /** The agents and workflows that it lists as tools, or has to delegate. */
