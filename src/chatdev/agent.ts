@@ -14,7 +14,7 @@ const WINDOW = "an agent with a context_window keeps its final answers, and not 
 export function agent(node: format.Node, place: Place, stores: ReadonlyMap<string, Store>, draft: Draft): Written {
   const given = place.read(format.agent);
   const model = modelOf(given, place, draft);
-const offers = offersOf(given, place, draft);
+  const offers = offersOf(given, place, draft);
   const hints = [...new Set(offers.flatMap(({ hint }) => (hint ? [`- ${hint}`] : [])))];
   const tools = [...new Set(offers.map(({ tool }) => tool))];
   const delegate = [...new Set(offers.flatMap(({ needs }) => (needs && !tools.includes(needs) ? [needs] : [])))];

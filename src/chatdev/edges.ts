@@ -73,7 +73,7 @@ function extraction(place: Place, draft: Draft): Processor {
   }
   const pattern = patternOf(options, place.at("pattern"));
   const needs = `message.text.matches(${pattern})`;
-const found = joined(`regex.extractAll(message.text, ${pattern})`);
+  const found = joined(`regex.extractAll(message.text, ${pattern})`);
   if (on_no_match === "drop") return { steps: [{ value: expression(found) }], needs };
   return { steps: [{ value: expression(`${needs} ? ${found} : ${otherwise}`) }] };
 }

@@ -36,7 +36,7 @@ const FORWARDING = ["passthrough", "loop_timer", "subgraph"];
 export function workflowOf(place: Place, nesting: Nesting, draft: Draft): Written {
   const graph = place.read(format.graph);
   const ids = graph.nodes.map(({ id }) => id);
-const isChild = nesting.within.length > 0;
+  const isChild = nesting.within.length > 0;
   checkNames(graph, place);
   const isVote = graph.is_majority_voting;
   if (isVote && graph.edges.length > 0)
@@ -68,25 +68,25 @@ const isChild = nesting.within.length > 0;
 }
 
 function nodeOf(node: format.Node, config: Place, { graph, edges, stores, nesting, draft }: Context): unknown {
-    const targets = edges.filter(({ edge }) => edge.from === node.id).map(({ edge }) => edge.to);
-    const isSentOn = graph.nodes.some(
-      ({ id, type }) => targets.includes(id) && (id === node.id || FORWARDING.includes(type)),
-    );
-    const convert: Record<format.Node["type"], () => Written> = {
-      agent: () => agent(node, config, stores, draft),
-      human: () => human(config, node.id),
-      literal: () => literal(config, nesting.within.length > 0 || isSentOn || node.context_window !== 0),
-      loop_counter: () => counter(config),
-      loop_timer: () => timer(config),
-      passthrough: () => passthrough(config),
-      python: () => python(config, node.id, draft),
-      subgraph: () => subgraph(node, config, nesting, draft),
-    };
-    const window = node.context_window === -1 ? "all" : node.context_window || undefined;
-    const { do: steps, ...more } = convert[node.type]();
-    const settings = { description: node.description, window, ...fanOf(node.id, edges), ...more };
-    const written = Array.isArray(steps) && steps.length === 1 ? steps[0] : steps;
-return Object.values(settings).some((value) => value !== undefined) ? { ...settings, do: written } : written;
+  const targets = edges.filter(({ edge }) => edge.from === node.id).map(({ edge }) => edge.to);
+  const isSentOn = graph.nodes.some(
+    ({ id, type }) => targets.includes(id) && (id === node.id || FORWARDING.includes(type)),
+  );
+  const convert: Record<format.Node["type"], () => Written> = {
+    agent: () => agent(node, config, stores, draft),
+    human: () => human(config, node.id),
+    literal: () => literal(config, nesting.within.length > 0 || isSentOn || node.context_window !== 0),
+    loop_counter: () => counter(config),
+    loop_timer: () => timer(config),
+    passthrough: () => passthrough(config),
+    python: () => python(config, node.id, draft),
+    subgraph: () => subgraph(node, config, nesting, draft),
+  };
+  const window = node.context_window === -1 ? "all" : node.context_window || undefined;
+  const { do: steps, ...more } = convert[node.type]();
+  const settings = { description: node.description, window, ...fanOf(node.id, edges), ...more };
+  const written = Array.isArray(steps) && steps.length === 1 ? steps[0] : steps;
+  return Object.values(settings).some((value) => value !== undefined) ? { ...settings, do: written } : written;
 }
 
 function checkNames({ nodes, edges, start, end }: format.Graph, place: Place): void {
@@ -143,7 +143,7 @@ function fanOf(id: string, edges: readonly Placed[]): Written {
 
 function subgraph({ id }: format.Node, place: Place, { source, within }: Nesting, draft: Draft): Written {
   const { type } = place.read(format.subgraph);
-const config = place.at("config");
+  const config = place.at("config");
   if (within.length >= MAX_NESTING) place.fail(`subgraphs are nested more than ${MAX_NESTING} deep.`);
   draft.noteOnce(place, "a subgraph shares its parent's workspace here, so that the run ends with one diff.");
   const inner = [...within, source.path];

@@ -2,13 +2,17 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as yaml from "yaml";
-import { parseWith } from "../config/document.ts";
+import { objectDocument, parseWith } from "../config/document.ts";
+import { schemaCompiler } from "../config/json-schema.ts";
 import { displayPath } from "../config/load.ts";
-import { configSchema } from "../config/schema.ts";
+import { type Config, configSchema } from "../config/schema.ts";
+import { MIB } from "../config/text-file.ts";
 import { yamlDocument } from "../config/yaml.ts";
-import { CordonError } from "../core/errors.ts";
+import { CordonError, messageOf } from "../core/errors.ts";
+import { showPath } from "../core/fields.ts";
 import { vendorBuiltin } from "../runtime/packs/vendor.ts";
 import { replaceFile } from "../runtime/replace-file.ts";
+import { surveyOf } from "../workflow/check/check.ts";
 import { Draft, MAIN, PACK, type Written } from "./draft.ts";
 import * as format from "./format.ts";
 import { MAX_NESTING, workflowOf } from "./graph.ts";
@@ -25,6 +29,8 @@ export interface Imported {
 /** A team makes far more calls than one agent does. What it may spend stays at the default. */
 const LIMITS = { turns: 2000, tool_calls: 10_000, tokens: 50_000_000, approvals: 1000, duration: "12h", repeats: 50 };
 const WIDTH = 120;
+/** What a cordon.yaml may come to, less room for the entry of the pack. */
+const MAX_BYTES = MIB - 2048;
 
 export async function importChatDev(
   file: string,
@@ -44,13 +50,30 @@ export async function importChatDev(
   source.root
     .at("graph")
     .note("a run ends at its `limits`, such as $5 of models' time. Its files are staged until you apply them.");
-  parseWith(configSchema, yamlDocument("the result", show(configOf(draft), from)));
+  const fault = await whyUnloadable(show(configOf(draft), from));
+  if (fault) source.root.at("graph").fail(`Cordon could not load what this graph becomes: ${fault}`);
 
   for (const folder of draft.folders) mkdirSync(join(directory, folder), { recursive: true });
   const packs = draft.usesPack ? { [PACK]: await vendorBuiltin(directory, PACK) } : undefined;
   replaceFile(path, show(configOf(draft, packs), from));
   const notes = [...new Map(draft.notes.map((note) => [JSON.stringify(note), note])).values()];
   return { path, notes: notes.sort((a, b) => a.where.localeCompare(b.where, "en", { numeric: true })) };
+}
+
+/** ChatDev has none of Cordon's bounds on the size of a file, a graph or an expression. */
+async function whyUnloadable(text: string): Promise<string | undefined> {
+  if (Buffer.byteLength(text) > MAX_BYTES) return "it is larger than 1 MiB. Split it, or shorten its texts.";
+  let config: Config;
+  try {
+    config = parseWith(configSchema, objectDocument("", yamlDocument("", text).value)) as Config;
+  } catch (error) {
+    return messageOf(error).replace(/^[:\d]+ |\n.*/gs, "");
+  }
+  const { agents, workflows } = config;
+  const world = { agents, workflows, tools: new Map(), compile: await schemaCompiler(), isUnlocked: () => true };
+  // References are left aside, since the pack is not there yet.
+  const found = surveyOf(Object.keys(workflows), world).findings.all.find(({ kind }) => kind === "syntax");
+  return found && `in ${showPath(found.path)}, ${found.message}`;
 }
 
 function configOf({ sections, settings }: Draft, packs?: Written): Written {
@@ -70,7 +93,7 @@ function show(config: Written, from: string): string {
   yaml.visit(document, {
     Collection(_key, node, ancestors) {
       const json = JSON.stringify(node);
-const depth = ancestors.filter(yaml.isCollection).length;
+      const depth = ancestors.filter(yaml.isCollection).length;
       node.flow = depth > 1 && json.length + 2 * depth < WIDTH - 10 && !json.includes("\\");
     },
     Pair(key, pair, ancestors) {

@@ -82,7 +82,7 @@ function written(
 function folders(name: string, place: Place, draft: Draft): Store {
   const collections = place.read(format.fileStore).file_sources.map(({ path, file_types, recursive }, i) => {
     const source = place.at("file_sources", i);
-const found = draft.find(path);
+    const found = draft.find(path);
     const isFile = found !== undefined && statSync(found).isFile();
     const folder = isFile ? dirname(found) : (found ?? `knowledge/${draft.folders.length}`);
     if (found) source.note(`agents are shown passages from ${found}.`);

@@ -8,6 +8,7 @@ import { expression, FLATTENED, quote, verbatim } from "./text.ts";
 /** Every message of the list, or an empty one. */
 export const ALL_OR_BLANK = 'size(result) > 0 ? result : ""';
 const SECONDS = { seconds: 1, minutes: 60, hours: 3600 };
+const LONGEST_SECONDS = 3650 * 86_400;
 
 /** A user's message needs its role fixed only if it `mayReturn` to a node that has sent it. */
 export function literal(place: Place, mayReturn: boolean): Written {
@@ -41,6 +42,7 @@ export function timer(place: Place): Written {
   const { max_duration, duration_unit, reset_on_emit, passthrough, message } = place.read(format.timer);
   const text = quote(message ?? `Time limit reached (${max_duration} ${duration_unit})`);
   const seconds = max_duration * SECONDS[duration_unit];
+  if (seconds > LONGEST_SECONDS) place.at("max_duration").fail("this is over ten years. Shorten it.");
   const limit = Number.isInteger(seconds) ? `${seconds}s` : `${Math.ceil(seconds * 1000)}ms`;
   const state = {
     since: expression(reset_on_emit ? "steps.first ? string(now) : steps.since" : "steps.since"),

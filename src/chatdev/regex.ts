@@ -53,9 +53,9 @@ export function patternOf(
   /** For each group that is open, whether it is the wanted one. */
   const open: boolean[] = [];
   let groups = 0;
-let isFound = group === "0";
-let isComment = false;
-let hasBranches = false;
+  let isFound = group === "0";
+  let isComment = false;
+  let hasBranches = false;
 
   for (const [token] of pattern.slice(lead.length).matchAll(TOKEN)) {
     if (isVerbose) isComment = isComment ? token !== "\n" : token === "#";

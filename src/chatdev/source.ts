@@ -39,7 +39,7 @@ export function readSource(path: string, inherited: JsonObject, around: Surround
   const text = readTextFile(path);
   const document = yamlDocument(displayPath(path, around.cwd), text);
   const given = asSpelled(document.value as Json, [], document, text.split("\n"));
-const top = new Place(document, notes);
+  const top = new Place(document, notes);
   if (!isObject(given) || !isObject(given.graph)) return top.fail("this is not a ChatDev workflow: it has no `graph`.");
   const vars = { ...inherited, ...(isObject(given.vars) && given.vars) };
   const value = { ...given, graph: new Filler(top, vars, around).fill(given.graph, ["graph"]) };
@@ -92,7 +92,7 @@ class Filler {
 
   #valueOf(name: string, path: Path, within: readonly string[]): Json {
     const { overrides, env } = this.#around;
-const place = this.#top.at(...path);
+    const place = this.#top.at(...path);
     if (within.includes(name)) place.fail(`the variable ${name} is defined by way of itself.`);
     const own = [overrides, this.#vars].find((all) => Object.hasOwn(all, name))?.[name];
     const value = own ?? (Object.hasOwn(env, name) ? env[name] : own);

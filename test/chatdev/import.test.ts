@@ -153,3 +153,22 @@ test.each([
 ])("%s is refused, and nothing is written", async (_, text, message) => {
   await expect(imported(text)).rejects.toThrow(message);
 });
+
+const words = Array.from({ length: 400 }, (_, i) => `word${i}`);
+const single = (node, edges = []) => ({ graph: { start: "A", nodes: [{ id: "A", ...node }], edges } });
+
+test.each([
+  [
+    single({ type: "passthrough" }, [{ from: "A", to: "A", condition: { type: "keyword", config: { any: words } } }]),
+    "edges[0].if, the expression is not valid: the expression has more than 10000 characters.",
+  ],
+  [
+    { vars: { X: "x".repeat(600_000) }, ...single({ type: "literal", config: { content: "${X}${X}" } }) },
+    "it is larger than 1 MiB.",
+  ],
+  [single({ type: "loop_timer", config: { max_duration: 1e21 } }), "this is over ten years."],
+])("a graph that would not load or run is refused: %#", async (team, expected) => {
+  const { message } = await imported(team).catch((error) => error);
+  expect(message).toMatch(/^team.yaml:\d+:\d+: /);
+  expect(message).toContain(expected);
+});
