@@ -1,6 +1,6 @@
 /** The `budgets` section of cordon.yaml: what runs may spend on models between them. */
 import { z } from "zod";
-import { duration, listOf } from "./values.ts";
+import { duration, principals } from "./values.ts";
 
 export const spending = {
   period: duration("366d").describe("How long a model call counts for, such as 1d."),
@@ -12,7 +12,7 @@ export const budget = z.lazy(() =>
   z
     .strictObject({
       per: z.enum(["conversation", "principal", "home"]).describe("Each of these has a budget of its own."),
-      principal: listOf(z.string().min(1)).optional().describe("Whose runs it binds; everyone's by default."),
+      principal: principals.optional().describe("Whose runs it binds; everyone's by default."),
       ...spending,
     })
     .refine(({ tokens, cost_usd }) => (tokens ?? cost_usd) !== undefined, "needs tokens, cost_usd or both.")

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { didYouMean } from "../core/suggest.ts";
 import { matchWildcard } from "../core/wildcard.ts";
 import type { Problem } from "./document.ts";
-import { awsCredentials, httpUrl, listOf, name, type SecretRef, secretRef } from "./values.ts";
+import { awsCredentials, httpUrl, name, patterns, type SecretRef, secretRef } from "./values.ts";
 
 const outsideVault = secretRef.refine(
   ({ vault }) => vault === undefined,
@@ -45,7 +45,7 @@ export const workers = z.record(
   name,
   z.lazy(() =>
     z.strictObject({
-      run: listOf(z.string().min(1)).default([]).describe("Agents and workflows, by name or pattern."),
+      run: patterns.default([]).describe("Agents and workflows, by name or pattern."),
       sandbox: z
         .boolean()
         .default(false)

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { didYouMean } from "../core/suggest.ts";
 import type { Problem } from "./document.ts";
 import type { Config, ModelConfig } from "./schema.ts";
-import { duration, listOf, name, variableName } from "./values.ts";
+import { duration, listOf, literal, name, variableName } from "./values.ts";
 
 /** The formats in which a program may speak to its model. */
 export type WireName = "messages" | "responses" | "chat";
@@ -34,7 +34,7 @@ const coder = z.lazy(() =>
       description: z.string().min(1).optional().describe("What an agent is told that it is good for."),
       code: listOf(z.string().min(1)).default([]).describe("More files or directories that the program needs."),
       env: z
-        .record(variableName, z.string())
+        .record(variableName, literal())
         .default({})
         .describe("Variables for the program. Its model can read them."),
       timeout: duration("24h").prefault("30m").describe("The time limit for one call."),

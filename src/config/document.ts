@@ -73,7 +73,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
     case "invalid_type": {
       const kind = KINDS[issue.expected] ?? issue.expected;
       if (issue.input === null) return `must be ${kind}, but is empty.`;
-      return `must be ${kind}.${kind === "text" && typeof issue.input !== "object" ? " Put it in quotes." : ""}`;
+      return `must be ${kind}.${adviceOnType(issue.expected, issue.input)}`;
     }
     case "invalid_value": {
       const choices = issue.values.map(String);
@@ -91,6 +91,13 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
     default:
       return undefined;
   }
+}
+
+function adviceOnType(expected: string, given: unknown): string {
+  if (expected === "string") return typeof given === "object" ? "" : " Put it in quotes.";
+  if (typeof given !== "string") return "";
+  if (given.startsWith("${")) return " Nothing is filled in here, so write the value itself.";
+  return expected === "number" && /\d/.test(given) ? " Write only its digits, with no quotes, unit or comma." : "";
 }
 
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {

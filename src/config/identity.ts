@@ -4,13 +4,13 @@ import { z } from "zod";
 import { ROLES } from "../core/caller.ts";
 import type { Problem } from "./document.ts";
 import type { Config } from "./schema.ts";
-import { httpUrl, listOf, name, onceValid, secretRef } from "./values.ts";
+import { httpUrl, listOf, name, onceValid, patterns, secretRef } from "./values.ts";
 
 /** None has a shared key, with which whoever can check a token could also make one. */
 const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"] as const;
 
 const text = z.string().min(1);
-const patterns = listOf(text).refine((all) => all.length > 0, "must have a pattern.");
+const somePatterns = patterns.refine((all) => all.length > 0, "must have a pattern.");
 
 function isSafeFromTampering(url: string): boolean {
   const { protocol, hostname } = new URL(url);
@@ -43,15 +43,15 @@ export const accessRule = z.lazy(() =>
   z
     .strictObject({
       oidc: z
-        .record(text, patterns)
+        .record(text, somePatterns)
         .refine((claims) => Object.keys(claims).length > 0, 'must name a claim. For everyone, write { sub: "*" }.')
         .optional()
         .describe("Patterns by claim. Every claim must match."),
-      cert: patterns.optional().describe("Patterns for a name in a client certificate."),
+      cert: somePatterns.optional().describe("Patterns for a name in a client certificate."),
       name: name.optional().describe("What to call the one service that this matches, after `oidc:` or `cert:`."),
       role: z.enum(ROLES).describe("What those who match may do."),
-      run: listOf(text).optional().describe("What they may start: by default all, and for an approver nothing."),
-      only: listOf(text).optional().describe("The routes that they are held to."),
+      run: patterns.optional().describe("What they may start: by default all, and for an approver nothing."),
+      only: patterns.optional().describe("The routes that they are held to."),
     })
     .refine(({ oidc, cert }) => !oidc !== !cert, onceValid('must have either "oidc" or "cert".')),
 );

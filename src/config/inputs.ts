@@ -2,15 +2,35 @@
 import { z } from "zod";
 import { CordonError } from "../core/errors.ts";
 import type { RunStarted } from "../core/events.ts";
-import type { JsonObject } from "../core/json.ts";
+import { type JsonObject, leavesOf } from "../core/json.ts";
 import { join, LABELS, type Labels, labelled } from "../core/labels.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { SchemaCompiler } from "./json-schema.ts";
 import { jsonObject, name } from "./values.ts";
 
 export const inputs = z
-  .record(name, jsonObject)
+  .record(
+    name,
+    jsonObject.superRefine((schema, context) => {
+      for (const issue of misplacedLabels(schema)) context.addIssue({ code: "custom", ...issue });
+    }),
+  )
   .describe("A JSON Schema each, which may also say `untrusted: true` or `sensitive: true`.");
+
+/** JSON Schema ignores a key that it does not know, so a slip would leave an input without its label. */
+function* misplacedLabels(schema: JsonObject): Generator<{ path: (string | number)[]; message: string }> {
+  const isLabel = (key: unknown): boolean => LABELS.some((label) => label === key);
+  for (const [key, value] of Object.entries(schema)) {
+    const hint = isLabel(key) ? "" : didYouMean(key, LABELS);
+    if (hint) yield { path: [key], message: `is not a label.${hint}` };
+    if (isLabel(key) && typeof value !== "boolean") yield { path: [key], message: "must be true or false." };
+  }
+  for (const { path, value } of leavesOf({ properties: schema.properties ?? null, items: schema.items ?? null })) {
+    const isData = path.some((key) => ["default", "const", "enum", "examples"].includes(String(key)));
+    if (value !== true || !isLabel(path.at(-1)) || path.at(-2) === "properties" || isData) continue;
+    yield { path: [...path], message: "has no effect on a part of an input. Put it at the top of the input's schema." };
+  }
+}
 
 /** The input in which a workflow, or an agent that plans, gets attachments. It always has both labels. */
 export const ATTACHMENTS = "attachments";

@@ -67,7 +67,12 @@ export async function loadConfig(source: string | ConfigInput, options: LoadOpti
       ? await (await import("./packs/join.ts")).joinPacks(config, own, shelf)
       : { packs: new Map(), document: own };
 
-  const problems = await settle(config, { path, env: options.env, read, resolve: (file) => resolvePath(directory, file) });
+  const problems = await settle(config, {
+    path,
+    env: options.env,
+    read,
+    resolve: (file) => resolvePath(directory, file),
+  });
   if (problems.length > 0 && !options.withoutPacks) throw refuse(document, problems);
 
   return { config, document, path, directory, lock, lockPath, files, packs };

@@ -8,9 +8,11 @@ import {
   hostPattern,
   httpUrl,
   listOf,
+  literal,
   NOT_A_LITERAL,
   type SecretRef,
   secretRef,
+  USE_A_REFERENCE,
   variableName,
 } from "./values.ts";
 
@@ -29,14 +31,13 @@ export function namesCredential(name: string): boolean {
   return CREDENTIAL.test(words) && !ABOUT_ONE.test(words);
 }
 
-const textOrSecret = z.lazy(() =>
-  z.union([z.string().refine((text) => !URL_WITH_PASSWORD.test(text), NOT_A_LITERAL), secretRef], {
+const orSecret = (text: z.ZodString): z.ZodType<string | SecretRef, string | SecretRef> =>
+  z.union([text.refine((given) => !URL_WITH_PASSWORD.test(given), NOT_A_LITERAL), secretRef], {
     error: "must be text or a secret reference. Put a number in quotes.",
-  }),
-);
+  });
 
 const variables = z.lazy(() =>
-  z.record(variableName, textOrSecret).superRefine((all, context) => {
+  z.record(variableName, orSecret(literal(USE_A_REFERENCE))).superRefine((all, context) => {
     for (const [name, value] of Object.entries(all)) {
       if (typeof value === "string" && namesCredential(name) && !/^(true|false|[01]?)$/i.test(value)) {
         context.addIssue({ code: "custom", path: [name], message: NOT_A_LITERAL });
@@ -101,7 +102,9 @@ export const mcpServer = z.lazy(() =>
           "With `exchange`: the Bearer with which `lock` and `doctor` list the tools. No call is made with it.",
         ),
       command: z
-        .array(textOrSecret, { error: "must be a list of a program and its arguments, such as [node, server.js]." })
+        .array(orSecret(z.string()), {
+          error: "must be a list of a program and its arguments, such as [node, server.js].",
+        })
         .refine(([program]) => typeof program === "string" && program !== "", "must start with a program.")
         .optional()
         .describe("In place of `url`: a program and its arguments, run in a sandbox and spoken to over stdio."),

@@ -8,7 +8,7 @@ import { didYouMean } from "../core/suggest.ts";
 import { matchAny } from "../core/wildcard.ts";
 import type { Problem } from "./document.ts";
 import type { Config } from "./schema.ts";
-import { listOf, name, retention } from "./values.ts";
+import { listOf, name, patterns, retention } from "./values.ts";
 
 const scope = z.enum(MEMORY_SCOPES);
 
@@ -34,7 +34,7 @@ const collection = z.lazy(() =>
   z.strictObject({
     path: z.string().min(1).describe("A folder of text files."),
     description: z.string().optional().describe("Tells the model what is in it."),
-    hide: listOf(z.string().min(1)).default([]).describe("Files to leave out, written as in .gitignore."),
+    hide: patterns.default([]).describe("Files to leave out, written as in .gitignore."),
     returns: listOf(z.enum(LABELS))
       .default([...LABELS])
       .describe("Labels on what is found; both by default."),

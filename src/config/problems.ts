@@ -55,7 +55,8 @@ function* policyProblems(policy: Policy, callers: readonly string[]): Generator<
 }
 
 function stepProblems(config: Config, { step, path }: Visit, who: string): Problem[] {
-  if (step.kind === "workflow") return unknownIn(config, "workflows", step.workflow, [...path, "workflow"], `${who} runs`);
+  if (step.kind === "workflow")
+    return unknownIn(config, "workflows", step.workflow, [...path, "workflow"], `${who} runs`);
   if (step.kind !== "agent") return [];
   return typeof step.agent === "string"
     ? unknownIn(config, "agents", step.agent, [...path, "agent"], `${who} runs`)
@@ -67,7 +68,13 @@ function unknownModel(config: Config, name: string, path: Path, who: string): Pr
   return name === "default" ? [] : unknownIn(config, "models", name, path, `${who} uses the model`);
 }
 
-function unknownIn(config: Config, section: "models" | "agents" | "workflows", name: string, path: Path, lead: string): Problem[] {
+function unknownIn(
+  config: Config,
+  section: "models" | "agents" | "workflows",
+  name: string,
+  path: Path,
+  lead: string,
+): Problem[] {
   if (Object.hasOwn(config[section], name)) return [];
   const hint = didYouMean(name, Object.keys(config[section]));
   return [{ path, message: `${lead} "${name}", which is not in ${section}.${hint}` }];

@@ -1,6 +1,6 @@
 /** The `sandbox` section of cordon.yaml. */
 import { z } from "zod";
-import { duration, listOf, size, variableName } from "./values.ts";
+import { duration, listOf, literal, size, variableName } from "./values.ts";
 
 export const BACKENDS = ["bubblewrap", "gvisor", "podman", "docker"] as const;
 export type BackendName = (typeof BACKENDS)[number];
@@ -24,7 +24,7 @@ export const sandbox = z
       .describe("For podman and docker: the image, pinned by its digest."),
     overlay: z.boolean().default(true).describe("With false, the workspace is always copied."),
     toolchains: listOf(z.string().min(1)).default([]).describe("More directories to show, read-only."),
-    env: z.record(variableName, z.string()).default({}).describe("Variables for the shell. The model can read them."),
+    env: z.record(variableName, literal()).default({}).describe("Variables for the shell. The model can read them."),
     limits: caps.prefault({}).describe("What a sandbox may use."),
   })
   .refine(({ backend, image }) => (backend === "podman" || backend === "docker") === (image !== undefined), {

@@ -30,6 +30,8 @@ import {
   jsonObject,
   listOf,
   name,
+  patterns,
+  principals,
   retention,
   secretRef,
 } from "./values.ts";
@@ -88,8 +90,8 @@ const agent = z.strictObject({
   description: z.string().optional().describe("What people, and agents that have it as a tool, are told of it."),
   instructions: z.string().default("").describe("The system prompt."),
   model: name.default("default").describe("An entry of `models`."),
-  tools: listOf(z.string().min(1)).default([]).describe("Names or patterns, and agents or workflows by name."),
-  delegate: listOf(z.string().min(1)).default([]).describe("Tools that its children may have, and it may not call."),
+  tools: patterns.default([]).describe("Names or patterns, and agents or workflows by name."),
+  delegate: patterns.default([]).describe("Tools that its children may have, and it may not call."),
   quarantine: z.boolean().default(false).describe("An agent that calls it as a tool gets a handle, not the answer."),
   mode: z
     .enum(["loop", "plan"])
@@ -102,14 +104,13 @@ const agent = z.strictObject({
 });
 
 const pinEntry = listOf(z.union([z.string(), z.number(), z.boolean()]));
-const patterns = listOf(z.string().min(1));
 
 const policy = z.lazy(() =>
   z.strictObject({
     name: z.string().min(1).optional().describe("What messages and the journal call it."),
     tool: patterns.optional().describe("The tools that it covers, by name or pattern."),
     caller: patterns.optional().describe("The agent or workflow that makes the call."),
-    principal: patterns.optional().describe("Whom the run works for."),
+    principal: principals.optional().describe("Whom the run works for."),
     effect: listOf(z.enum(EFFECTS)).optional().describe("The effects that it covers."),
     command: patterns.optional().describe('For shell.run: commands such as "npm install *".'),
     when: z.string().min(1).optional().describe("CEL over args, labels, inputs, caller and principal."),
@@ -127,7 +128,7 @@ const policy = z.lazy(() =>
       .datetime({ offset: true, error: "must be a time with its offset, such as 2027-01-31T18:00:00+01:00." })
       .optional()
       .describe("When this policy stops allowing. From then on, its calls ask."),
-    approvers: patterns
+    approvers: principals
       .refine((all) => all.length > 0, "must name someone.")
       .optional()
       .describe("The only principals who may approve its calls; $principal is the run's own."),

@@ -65,7 +65,8 @@ function settleAuthorities({ net }: Config, { resolve, read }: Origin): Problem[
   const file = resolve(net.ca);
   net.ca = file;
   return problemsOfReading(["net", "ca"], () => {
-    if (!read(file).includes("-----BEGIN CERTIFICATE-----")) throw new Error(`${file} holds no certificate in PEM form.`);
+    if (!read(file).includes("-----BEGIN CERTIFICATE-----"))
+      throw new Error(`${file} holds no certificate in PEM form.`);
   });
 }
 

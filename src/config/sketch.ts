@@ -56,7 +56,7 @@ export function sketch(steps: unknown, path: Path = ["steps"], outer = ""): Sket
     const kind = KINDS.find((each) => each in fields);
     const [step, own] = [{ ...fields, kind } as Step, [...path, index]];
     const key = within(outer, stepSegment(step));
-const runs = fields.tool ?? fields.agent ?? fields.workflow;
+    const runs = fields.tool ?? fields.agent ?? fields.workflow;
     return {
       path: own,
       key,
@@ -84,8 +84,8 @@ function sketchGraph(given: Json | undefined, path: Path): SketchedGraph {
     return [{ path: [...path, "edges", i], from: edge.from, to: edge.to, condition, wakes: edge.wake !== false }];
   });
   const start = listed("start");
-const end = listed("end");
-const senders = new Set(edges.map(({ from }) => from));
+  const end = listed("end");
+  const senders = new Set(edges.map(({ from }) => from));
   const nodes = [...names].map((name) => ({
     path: [...path, "nodes", name],
     name,

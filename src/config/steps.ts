@@ -112,10 +112,11 @@ export type StepInput = { [key: string]: unknown };
 export const steps: z.ZodType<Step[], StepInput | StepInput[]> = z
   .lazy(() => {
     const step = stepSchema();
-    return z.union([z.array(step).min(1), step], { error: "must be a list of steps." });
+    return z
+      .union([z.array(step).min(1), step], { error: "must be a list of steps." })
+      .register(z.globalRegistry, { id: "steps" });
   })
-  .transform((given) => named([given].flat()))
-  .meta({ id: "steps" });
+  .transform((given) => named([given].flat()));
 
 function stepSchema(): z.ZodType<Step, StepInput> {
   return z
@@ -135,7 +136,7 @@ function stepSchema(): z.ZodType<Step, StepInput> {
           },
         )
         .describe("Runs this agent, or one with these instructions and no tools."),
-      value: json.describe("Gives this value."),
+      value: json.optional().describe("Gives this value."),
       ask: z.string().min(1).describe("Puts this question to a person."),
       wait: wait.describe("Waits for a duration, until a time, or for a signal."),
       switch: expression.describe("Runs the case that this value names."),
@@ -158,15 +159,15 @@ function stepSchema(): z.ZodType<Step, StepInput> {
       schema: jsonObject.describe("A JSON Schema that the answer must match."),
       principal: z.string().min(1).describe("The only one who may answer."),
       cases: z.record(z.string(), steps).describe("The steps for each value of `switch`."),
-      default: steps.describe("The steps for a value that no case names."),
-      steps: steps.describe("What `foreach` or `loop` repeats."),
+      default: steps.optional().describe("The steps for a value that no case names."),
+      steps: steps.optional().describe("What `foreach` or `loop` repeats."),
       as: identifier
         .refine((word) => !VARIABLES.includes(word), "is a variable already.")
         .describe("The name to use in place of `item`."),
       concurrency: z.int().min(1).max(256).describe("Items at once; 1 by default."),
       while: condition.describe("Tested before each pass."),
       until: condition.describe("Tested after each pass."),
-      initial: json.describe("`previous`, in the first pass."),
+      initial: json.optional().describe("`previous`, in the first pass."),
       need: z
         .union([z.enum(["all", "first"]), z.int().min(1)], { error: "must be all, first or a number of branches." })
         .describe("How many branches must succeed; all by default."),
@@ -178,7 +179,7 @@ function stepSchema(): z.ZodType<Step, StepInput> {
       on_error: z
         .union([z.literal("continue"), steps], { error: "must be continue, or the steps to run in its place." })
         .describe("What to do when the last attempt has failed."),
-      undo: steps.describe("What `cordon compensate` runs for this step."),
+      undo: steps.optional().describe("What `cordon compensate` runs for this step."),
     })
     .partial()
     .superRefine(

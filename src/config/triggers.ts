@@ -3,7 +3,7 @@ import { z } from "zod";
 import { PRINCIPAL } from "../core/caller.ts";
 import { matchAny } from "../core/wildcard.ts";
 import { spending } from "./budgets.ts";
-import { duration, entryName, expression, json, listOf, name, secretRef } from "./values.ts";
+import { duration, entryName, expression, json, listOf, name, patterns, secretRef } from "./values.ts";
 
 /** Each kind goes by its own key. These are the other keys that it takes; those that end in `!` are required. */
 const KEYS = {
@@ -22,7 +22,7 @@ export const TRIGGER_KINDS = Object.keys(KEYS) as [TriggerKind, ...TriggerKind[]
 const KEYS_OF_KINDS = new Set(Object.values(KEYS).flatMap((keys) => keys.map((key) => key.replace("!", ""))));
 
 const text = z.string().min(1);
-const texts = listOf(text).refine((all) => all.length > 0, "must not be empty.");
+const texts = patterns.refine((all) => all.length > 0, "must not be empty.");
 const atLeast = (least: number, shown: string, max: string): z.ZodType<number, string> =>
   duration(max).refine((ms) => ms >= least, `must be from ${shown} to ${max}.`);
 

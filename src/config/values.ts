@@ -30,6 +30,28 @@ export function listOf<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[], z
     .transform((value) => (Array.isArray(value) ? value : [value]) as z.output<T>[]);
 }
 
+/** Text that is matched against something. One that could never match would leave a rule that denies or hides idle. */
+const pattern = z
+  .string()
+  .min(1)
+  .refine((text) => !/^[“”„‘’]|[“”‘’]$/.test(text), "has curly quotes, which YAML keeps as text. Use straight ones.")
+  .refine((text) => !/^[\u00a0\u200b]|[\u00a0\u200b]$/.test(text), "starts or ends with an unseen space. Remove it.");
+
+export const patterns = listOf(pattern);
+
+/** To YAML, `ada, bo` is one name, which would match nobody. */
+export const principals = listOf(
+  pattern.refine((text) => !text.includes(","), "has a comma. Write several as a list: [ada, bo]."),
+);
+
+const VARIABLE = /\$\{[A-Z_][A-Z\d_]*\}/;
+const NOT_FILLED_IN = "has a ${VARIABLE}, and those are not filled in.";
+
+/** For where other programs would fill in a `${VARIABLE}`. */
+export function literal(advice = "Write the value itself."): z.ZodString {
+  return z.string().refine((text) => !VARIABLE.test(text), `${NOT_FILLED_IN} ${advice}`);
+}
+
 /** Text such as `30s` or `1h30m`, read as milliseconds. */
 export function duration(max: string): z.ZodType<number, string> {
   const error = "must be a duration with a unit, such as 30s, 10m or 2h.";
@@ -62,6 +84,7 @@ export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a valid n
 
 export const httpUrl = z
   .url({ protocol: /^https?$/, abort: true, error: ifGiven("must be a URL that starts with http:// or https://.") })
+  .refine((text) => !VARIABLE.test(text), `${NOT_FILLED_IN} Write the URL itself.`)
   .refine((text) => {
     const { username, password } = new URL(text);
     return username === "" && password === "";
@@ -91,6 +114,8 @@ export const expression = z
   .transform((text) => (text.includes("${{") ? text : `\${{ ${text} }}`));
 
 export const condition = z.union([z.boolean(), expression], { error: "must be an expression, true or false." });
+
+export const USE_A_REFERENCE = "Write { env: NAME }, with a `prefix` if need be.";
 
 const SOURCES = ["env", "file", "command", "vault"] as const;
 export const NOT_A_LITERAL = "must be a reference such as { env: NAME }, never the secret itself.";
@@ -151,7 +176,7 @@ export const CREDENTIAL_HEADER = /auth|key|token|secret|password|cookie/i;
 const headerValues = z
   .record(
     headerName,
-    z.union([z.string().regex(/^[^\r\n]*$/, "must be one line."), secretRef], {
+    z.union([literal(USE_A_REFERENCE).regex(/^[^\r\n]*$/, "must be one line."), secretRef], {
       error: "must be text or a secret reference. Put a number in quotes.",
     }),
   )

@@ -1,6 +1,6 @@
 import * as yaml from "yaml";
 import { CordonError, messageOf } from "../core/errors.ts";
-import type { Path } from "../core/json.ts";
+import { isObject, type Path } from "../core/json.ts";
 import type { Document } from "./document.ts";
 
 const MAX_DEPTH = 64;
@@ -24,6 +24,7 @@ export function yamlDocument(name: string, text: string): Document {
   const composer = new yaml.Composer({ merge: true, uniqueKeys: false, resolveKnownTags: false, logLevel: "error" });
   const [document, second] = composer.compose(tokenise(text, lines, fail), true, text.length);
   const { contents, errors, warnings } = document as yaml.Document.Parsed;
+  if (text.includes("\0")) fail(text.indexOf("\0"), "this is not UTF-8 text. Save the file as UTF-8.");
   const [error] = [...errors, ...warnings];
   // After a colon the parser quotes the input, which could be a pasted password.
   if (error) fail(error.pos[0], `${error.message.replace(/(?<=\w): .*/s, "")}.${hintFor(text, error)}`);
@@ -34,7 +35,7 @@ export function yamlDocument(name: string, text: string): Document {
   const targets = resolveAliases(contents, fail);
   try {
     return {
-      value: document?.toJS({ maxAliasCount: -1 }),
+      value: unshared(document?.toJS({ maxAliasCount: -1 })),
       where: (path, part = "value") => position(offsetOf(contents, path, part, targets)),
     };
   } catch (cause) {
@@ -53,14 +54,26 @@ function* tokenise(text: string, lines: yaml.LineCounter, fail: Fail): Generator
   yield* parser.end();
 }
 
-function hintFor(text: string, error: yaml.YAMLError): string {
-  if (error.code === "TAB_AS_INDENT") return " Indent with spaces.";
-  if (error.code === "BLOCK_AS_IMPLICIT_KEY") return ' Check the indentation, and quote text that holds ": ".';
-  const [at, end] = error.pos;
+const NO_BREAK_SPACE = "Replace the no-break space with a plain one.";
+
+function hintFor(text: string, { code, message, pos: [at, end] }: yaml.YAMLError): string {
+  if (code === "TAB_AS_INDENT") return " Indent with spaces.";
+  if (code === "BLOCK_AS_IMPLICIT_KEY") return ' Check the indentation, and quote text that holds ": ".';
+  if (code === "BAD_DQ_ESCAPE") return " Put text with backslashes in single quotes.";
   if (text.startsWith("```", at)) return " Remove the Markdown fence.";
-  if (text.slice(at, end).includes("\u00a0")) return " Replace the no-break space with a plain one.";
-  const isSpecial = /[*@`!%]/.test(text.charAt(at)) || text.startsWith("${{", at - 1);
-  return isSpecial ? " Put the value in quotes." : "";
+  if (text.startsWith("<<<<<<<", at)) return " Resolve the merge conflict.";
+  if (text.slice(at, end).includes("\u00a0")) return ` ${NO_BREAK_SPACE}`;
+  if (/[*@`!%]/.test(text.charAt(at)) || text.startsWith("${", at - 1)) return " Put the value in quotes.";
+  if (text.charAt(at) === ",") return " Remove the comma.";
+  return message.startsWith("Implicit") ? ' Is a space missing after a ":" or a "-"?' : "";
+}
+
+/** An alias gives its anchor's own object, and loading changes entries in place: each use needs a copy. */
+function unshared(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(unshared);
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, part]) => [key, unshared(part)]))
+    : value;
 }
 
 type Targets = Map<unknown, yaml.Node>;
@@ -79,6 +92,7 @@ function resolveAliases(root: unknown, fail: Fail): Targets {
       if (targets.set(node, anchor.node).size > MAX_ALIASES) fail(at, `more than ${MAX_ALIASES} aliases.`);
       return anchor;
     }
+    if (yaml.isScalar(node)) checkScalar(node, fail);
     if (node.anchor) anchors.delete(node.anchor);
     const total = { size: yaml.isScalar(node) ? String(node.value).length + 1 : 1, depth: 0 };
     for (const item of yaml.isCollection(node) ? node.items : []) {
@@ -97,6 +111,15 @@ function resolveAliases(root: unknown, fail: Fail): Targets {
   return targets;
 }
 
+/** Refuses what YAML would take for something other than was meant. */
+function checkScalar({ tag, type, source = "", range }: yaml.Scalar, fail: Fail): void {
+  // In `if: ! x`, the `!` is a tag, and the condition would be left with the opposite meaning.
+  if (tag === "!") fail(range?.[0], 'YAML drops the "!" before this. Put the value in quotes, with the "!".');
+  if (type === "PLAIN" && /^([\w-]+:|-)?\u00a0/.test(source)) {
+    fail(range?.[0], `a no-break space does not count as a space here. ${NO_BREAK_SPACE}`);
+  }
+}
+
 function checkKeys(map: yaml.YAMLMap, targets: Targets, fail: Fail): void {
   const seen = new Set<string>();
   const target = (node: unknown): unknown => targets.get(node) ?? node;
@@ -108,6 +131,11 @@ function checkKeys(map: yaml.YAMLMap, targets: Targets, fail: Fail): void {
       fail(key.range?.[0], '"<<" takes a mapping or a list of mappings, such as *defaults.');
     }
     const name = String(key.value);
+    // A case of a switch that is written as null or 007 would otherwise become "" or "7", and never be taken.
+    if (key.value === null && key.source) key.value = name;
+    if (typeof key.value === "number" && key.source !== name) {
+      fail(key.range?.[0], `YAML reads this key as the number ${name}. Put it in quotes.`);
+    }
     if (name === "__proto__") fail(key.range?.[0], '"__proto__" cannot be a key.');
     if (seen.has(name)) fail(key.range?.[0], `the key "${name}" is given twice.`);
     seen.add(name);

@@ -31,3 +31,14 @@ test.each([
 ])("the editor's schema rejects %j changed to %j", (good, bad) => {
   expect(isValid(parse(EXAMPLE.replace(good, bad)))).toBe(false);
 });
+
+test("every key has a description, for editors and the reference", () => {
+  const bare = (part, path) => {
+    if (typeof part !== "object" || part === null) return [];
+    const own = Object.entries(part.properties ?? {}).flatMap(([key, { description }]) =>
+      description ? [] : `${path}/${key}`,
+    );
+    return [...own, ...Object.entries(part).flatMap(([key, inner]) => bare(inner, `${path}/${key}`))];
+  };
+  expect(bare(schema, "#")).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import { loadConfig } from "../../src/config/load.ts";
+import { checkProject } from "../../src/runtime/check.ts";
 import { Project } from "../../src/runtime/project.ts";
 import { Redactor } from "../../src/secrets/redactor.ts";
 import { tempDir } from "../support/files.ts";
@@ -45,6 +46,17 @@ export async function load(content, files = {}) {
   const project = await Project.open(loaded, { cwd, env: {}, redactor: new Redactor(), hidden: [] });
   await project.close();
   return project.checked().config;
+}
+
+/** The report of `cordon check`. `overlay` has text to take in place of files, by absolute path. */
+export async function report(cwd, overlay) {
+  const loaded = await loadConfig("cordon.yaml", { cwd, env: {}, overlay });
+  const project = await Project.open(loaded, { cwd, env: {}, redactor: new Redactor(), hidden: [], views: cwd });
+  try {
+    return await checkProject(project.checked());
+  } finally {
+    await project.close();
+  }
 }
 
 /** The message with which a file is refused. */

@@ -160,3 +160,25 @@ describe("after an update", () => {
     expect((await (await open()).compensate(id)).status).toBe("waiting");
   });
 });
+
+test("a plan that catches the failure of a child is steered, as check says, though the pack is vouched for", async () => {
+  const { open } = await withPack(kit({ workflows: { flow: { steps: [{ fail: "No." }] } } }), {
+    isVouched: true,
+    replies: [JSON.stringify({ steps: [{ tool: "kit.flow", on_error: [SEND] }] })],
+    agents: { main: { tools: ["kit.flow", "send"], mode: "plan" } },
+  });
+  const cordon = await open();
+  expect((await cordon.run("main", { prompt: "Go." })).waiting).toMatchObject([{ tool: "send" }]);
+  expect((await cordon.check("main")).entries[0].calls).toMatchObject([{ tool: "send", verdict: "may_ask" }]);
+});
+
+test("two agents of a pack that share an anchor are each adopted once", async () => {
+  const manifest = `name: kit
+version: 1.0.0
+agents: { a: &both { tools: [flow], schema: { type: object } }, b: *both, c: *both }
+workflows: { flow: { steps: { value: 1 } } }
+`;
+  const { config, directory } = await withPack({ "pack.yaml": manifest }, { entry: { grant: [] } });
+  const { agents } = (await loadConfig(config, { cwd: directory, env: {} })).config;
+  expect(Object.values(agents).map(({ tools }) => tools)).toEqual([["kit.flow"], ["kit.flow"], ["kit.flow"]]);
+});

@@ -61,7 +61,7 @@ export function compile(expr: Expr | undefined, outer: Scope): Code {
         return (frame) => find(frame) !== undefined;
       }
       const holder = compile(kind.value.operand, scope);
-const { field } = kind.value;
+      const { field } = kind.value;
       return (frame) => read(frame.meter, holder(frame), field);
     }
     case "listExpr":
@@ -148,7 +148,7 @@ export function calleeOf(
 function call(node: Node<"callExpr">, scope: Scope): Code {
   const { name, operands } = calleeOf(node, (word) => scope.locals.includes(word) || scope.variables.includes(word));
   const overloads = overloadsOf(name, operands.length);
-const evaluate = list(operands, scope);
+  const evaluate = list(operands, scope);
   return (frame) => {
     frame.meter.spend(2);
     const values = evaluate(frame);
@@ -165,8 +165,8 @@ function special({ function: name, args }: Node<"callExpr">, scope: Scope): Code
   }
   if (name !== "_?_:_") return undefined;
   const test = condition(args[0], scope);
-const yes = compile(args[1], scope);
-const no = compile(args[2], scope);
+  const yes = compile(args[1], scope);
+  const no = compile(args[2], scope);
   return (frame) => (test(frame) ? yes(frame) : no(frame));
 }
 
@@ -199,7 +199,7 @@ function decide<T>(meter: Meter, decisive: boolean, items: readonly T[], test: (
 /** The parser writes each macro as a fold. Its parts are taken back out, so that a list is built in one pass. */
 function macro({ iterVar, iterRange, accuInit, loopStep }: Node<"comprehensionExpr">, scope: Scope): Code {
   const range = compile(iterRange, scope);
-const slot = scope.locals.length;
+  const slot = scope.locals.length;
   const body = { ...scope, locals: [...scope.locals, iterVar] };
   const itemsOf = (frame: Frame): readonly Value[] => {
     frame.meter.spend(4);
@@ -217,7 +217,7 @@ const slot = scope.locals.length;
   const step = callIn(loopStep);
   if (step?.function === "_&&_" || step?.function === "_||_") {
     const test = condition(step.args[1], body);
-const decisive = step.function === "_||_";
+    const decisive = step.function === "_||_";
     return (frame) => decide(frame.meter, decisive, itemsOf(frame), (item) => test(bind(frame, item)));
   }
   // `result + [value]` or `result + 1`, perhaps inside `test ? … : result`.

@@ -78,7 +78,7 @@ function sizeOf(pattern: string): number {
 function metered(meter: Meter, regex: RE2JS, rate: number): RE2JS {
   const engine = regex.re2();
   const { inst } = engine.prog;
-const cost = rate * (1 + regex.groupCount() / 16);
+  const cost = rate * (1 + regex.groupCount() / 16);
   Object.assign(engine, { prefilter: null, onepass: null });
   Object.defineProperty(engine.prog, "inst", {
     get() {

@@ -13,6 +13,14 @@ const MAX_SPACES = 200;
 /** The parser recurses on each `?`. */
 const MAX_CONDITIONALS = 100;
 
+/** Habits from other languages and from word processors, which the parser reports at the wrong place or not by name. */
+const SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/[“”„‘’]/, "it has curly quotes. Use straight ones."],
+  [/\u00a0/, "it has a no-break space. Use a plain one."],
+  [/(?<![=!<>])=(?!=)|===/, "to compare, write == or !=."],
+  [/(?<![\w.])(and|or|not) /, "write &&, || and ! for and, or and not."],
+];
+
 export function parseCel(source: string): Expr {
   requireModest(source);
   try {
@@ -21,8 +29,13 @@ export function parseCel(source: string): Expr {
     // The parser ran out of stack on a chain far longer than `compile` would take.
     if (error instanceof RangeError) throw tooMany(`${MAX_CHAIN} chained operations`);
     const advice = 'reserved keyword. For a key of that name, write x["in"] and not x.in.';
-    throw new Error(messageOf(error).replace(/reserved keyword$/, advice));
+    throw new Error(slipIn(source) ?? messageOf(error).replace(/reserved keyword$/, advice));
   }
+}
+
+function slipIn(source: string): string | undefined {
+  const code = source.replace(/"(\\.|[^"\\])*"?|'(\\.|[^'\\])*'?|\/\/.*/g, '""');
+  return SLIPS.find(([form]) => form.test(code))?.[1];
 }
 
 export function tooMany(what: string): Error {

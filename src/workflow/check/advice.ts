@@ -17,7 +17,7 @@ export async function advise(visits: readonly Judgement[], bench: Bench): Promis
   const outcomes = visits.flatMap((visit) => visit.outcomes);
   const asks = outcomes.filter(({ code }) => ["no_policy", "no_pin", "pin"].includes(code));
   const exposed = visits.filter(({ isExposed }) => isExposed);
-const { site } = visits[0] as Judgement;
+  const { site } = visits[0] as Judgement;
   const mend = site.chosenBy === "step" ? ", or put the retry on the call itself" : "";
   const retry: Suggestion = { kind: "split", message: `Move the call out of the step that is retried${mend}.` };
   const isRetried = visits.some((visit) => visit.site.retry?.at(-1) === "retry");
@@ -84,7 +84,7 @@ function* splits({ site, effect, destinations }: Judgement, { tour, trust }: Ben
     };
   }
   const { content } = declaration;
-const trusted = new Map<string, string[]>();
+  const trusted = new Map<string, string[]>();
   const keys = Object.keys(site.marks.parts ?? {}).filter((key) =>
     has(labelsOutside(content, partOf(site.marks, key), [key]), "untrusted"),
   );

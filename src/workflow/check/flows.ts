@@ -181,8 +181,8 @@ function inputsFor(stance: Stance, owner: Declares, template: JsonObject = {}): 
 function loopToFixedPoint(start: Stance, step: Step<"loop">): Foreseen {
   const initial = evaluate(start, step.initial ?? null);
   let stance = start;
-let previous = whichever([initial]).marks;
-let result = initial;
+  let previous = whichever([initial]).marks;
+  let result = initial;
   const state = (): string => signature(flat(stance.labels)) + signature(previous);
   for (let index = 0, before = ""; before !== state(); index++) {
     before = state();

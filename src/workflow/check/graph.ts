@@ -17,7 +17,7 @@ const opaque = (marks: Marks): Foreseen => ({ marks, origins: undefined });
 
 export function foreseeGraph(stance: Stance, graph: Graph): Foreseen {
   const survey = new GraphSurvey(stance, graph);
-const { sites } = stance.tour;
+  const { sites } = stance.tour;
   const from = sites.length;
   for (let before = ""; before !== survey.state(); ) {
     before = survey.state();
@@ -75,7 +75,7 @@ class GraphSurvey {
 
   #turn(name: string): void {
     const influence = this.#influence;
-const node = nodeIn(this.#graph, name);
+    const node = nodeIn(this.#graph, name);
     const [held, form] = [this.#held.of(name), influence.form(name)];
     if (this.#graph.edges.some(({ to, split }) => to === name && split)) influence.choseRuns([name], form);
     const variables = {
@@ -99,8 +99,8 @@ const node = nodeIn(this.#graph, name);
 
   #take(edge: Edge): void {
     const influence = this.#influence;
-const { from, to, split } = edge;
-const index = this.#graph.edges.indexOf(edge);
+    const { from, to, split } = edge;
+    const index = this.#graph.edges.indexOf(edge);
     let carried = this.#sent.of(from);
     const over = (): Stance => {
       const message = opaque(messageMarks(carried, influence.flags(from)));
@@ -140,7 +140,7 @@ class Gathered {
 
   add(name: string, more: Marks): void {
     const before = this.of(name);
-const changes = this.#byNode.get(name)?.changes ?? 0;
+    const changes = this.#byNode.get(name)?.changes ?? 0;
     const merged = either(before, mapLabels(more, doubted));
     const marks = changes < CHANGES_APART ? merged : flat(merged.all);
     this.#byNode.set(name, { marks, changes: changes + Number(signature(marks) !== signature(before)) });

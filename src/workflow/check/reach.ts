@@ -17,7 +17,7 @@ export function reach(
 ): Site {
   const { tour, at, node, caller, labels: scope, retry, isUndo, route, delegation } = stance;
   const wanted = tour.survey.schemas.shapeOf(tool.inputSchema);
-const horizon = tour.sites.length + 1;
+  const horizon = tour.sites.length + 1;
   const delegators = delegation?.callers ?? [];
   const site = { ...call, at, node, tool, caller, delegators, route, scope, wanted, retry, isUndo, horizon };
   tour.allowance.spend(10);

@@ -51,7 +51,18 @@ export function takeTour(
   };
   const entry = entryOf(tour.world, name);
   const outside: Stance = {
-tour, node: nodeOf(tour.world, name), at: "", caller: name, depth: 0, labels: NO_LABELS, tools: new Map(), variables: {}, steps: {}, watchers: [], route: [], isUndo: false,
+    tour,
+    node: nodeOf(tour.world, name),
+    at: "",
+    caller: name,
+    depth: 0,
+    labels: NO_LABELS,
+    tools: new Map(),
+    variables: {},
+    steps: {},
+    watchers: [],
+    route: [],
+    isUndo: false,
   };
   const root = actingAs(outside, name);
 

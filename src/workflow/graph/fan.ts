@@ -29,8 +29,8 @@ export async function fanOut(
 
   const inGroups = async (outer: Frame, size: number, common: Letter[]): Promise<Output> => {
     const count = Math.ceil(units.length / size);
-const perform = newLevel();
-const outputs: Output[] = [];
+    const perform = newLevel();
+    const outputs: Output[] = [];
     const run = async (inner: Frame, i: number) => {
       outputs[i] = await perform(inside(inner, `item ${i + 1}`), [...common, ...units.slice(i * size, (i + 1) * size)]);
       return { value: null, marks: UNMARKED };

@@ -61,8 +61,8 @@ export class Team {
   /** Runs a node over its inbox. What it sends to itself is delivered at once, and the rest is given back. */
   async turn(outer: Frame, name: string): Promise<Delivery[]> {
     const { influence } = this;
-const member = this.member(name);
-const node = nodeIn(this.#graph, name);
+    const member = this.member(name);
+    const node = nodeIn(this.#graph, name);
     const { window = 0 } = node;
     const isFanned = this.#graph.edges.some(({ to, split }) => to === name && split);
     member.wakers.clear();
