@@ -112,10 +112,9 @@ export type StepInput = { [key: string]: unknown };
 export const steps: z.ZodType<Step[], StepInput | StepInput[]> = z
   .lazy(() => {
     const step = stepSchema();
-    return z
-      .union([z.array(step).min(1), step], { error: "must be a list of steps." })
-      .register(z.globalRegistry, { id: "steps" });
+    return z.union([z.array(step).min(1), step], { error: "must be a list of steps." });
   })
+  .register(z.globalRegistry, { id: "steps" })
   .transform((given) => named([given].flat()));
 
 function stepSchema(): z.ZodType<Step, StepInput> {
