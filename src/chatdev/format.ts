@@ -1,7 +1,8 @@
 /** ChatDev's workflow file, once its blanks are gone and its placeholders filled in. A variant's `config` is read later. */
 import { z } from "zod";
+import { ifGiven } from "../config/values.ts";
 
-const text = z.union([z.string(), z.number(), z.boolean()], { error: "must be text." }).transform(String);
+const text = z.union([z.string(), z.number(), z.boolean()], { error: ifGiven("must be text.") }).transform(String);
 /** YAML 1.1 has more ways to write these than 1.2 does, and a variable is always text. */
 const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false." });
 const numeric = <T extends z.ZodNumber>(schema: T): z.ZodType<number> =>

@@ -5,7 +5,7 @@ import type { JsonObject } from "../core/json.ts";
 import { parseSize, SIZE } from "../core/size.ts";
 
 /** A message that leaves a missing value to be reported as missing. */
-function ifGiven(message: string): (issue: { input?: unknown }) => string | undefined {
+export function ifGiven(message: string): (issue: { input?: unknown }) => string | undefined {
   return ({ input }) => (input === undefined ? undefined : message);
 }
 

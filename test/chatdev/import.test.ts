@@ -172,3 +172,7 @@ test.each([
   expect(message).toMatch(/^team.yaml:\d+:\d+: /);
   expect(message).toContain(expected);
 });
+
+test("a key that is missing is said to be required", async () => {
+  await expect(imported(single({ type: "literal", config: {} }))).rejects.toThrow("content is required.");
+});
