@@ -46,21 +46,18 @@ export default defineConfig([
     outputOptions: {
       strict: true,
       dynamicImportInCjs: false,
-      comments: { legal: true, annotation: false, jsdoc: false },
-      // Each of these takes with it all that it imports, which would otherwise be cut into over a hundred chunks.
-      codeSplitting: {
-        groups: [
-          { name: "program", test: /src\/cli\/(program|exit)\.ts$/, priority: 3 },
-          { name: "terminal", test: /src\/cli\/terminal\.ts$/, priority: 2 },
-          { name: "session", test: /src\/cli\/session\.ts$/, priority: 1 },
-        ],
-      },
+      ...chunks({
+        program: /src\/cli\/(program|exit)\.ts$/,
+        terminal: /src\/cli\/terminal\.ts$/,
+        session: /src\/cli\/session\.ts$/,
+      }),
     },
   },
   {
     entry: { index: "src/index.ts", client: "src/client/index.ts" },
     fixedExtension: false,
     dts: { emitDtsOnly: true },
+    treeshake: { moduleSideEffects: false },
     checks: { pluginTimings: false },
     logLevel: "warn",
   },

@@ -31,6 +31,7 @@ export interface HostOptions {
 }
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+const NODE_PREFIX = join(process.execPath, "../..");
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"];
 
 /** The rest of /etc describes this machine, and some of it holds credentials. */
@@ -80,14 +81,15 @@ export function surveyHost({ env, toolchains, hidden }: HostOptions): Host {
     .map((entry) => join(entry, "."));
   const found = findToolchains(searched, env);
   // Cordon's own Node runs the relay to the proxy, and is the obvious one for an MCP server.
-  const wanted = [...SYSTEM, ...etc.map((name) => `/etc/${name}`), ...found.paths, ...toolchains, process.execPath];
+  const wanted = [...SYSTEM, ...etc.map((name) => `/etc/${name}`), ...found.paths, ...toolchains, ...ownNode()];
   const paths = outermost(wanted.filter((path) => !links.includes(path) && existsSync(path)));
 
   const isShown = (path: string): boolean => [...paths, ...links].some((shown) => isInside(shown, path));
   const installations = [...found.paths, ...toolchains].flatMap((path) => [path, ...versionsIn(path)]);
+  const prefixes = ["/usr", "/usr/local", NODE_PREFIX, ...installations];
   const secret = [
     ...hidden,
-    ...["/usr", "/usr/local", ...installations].flatMap((prefix) => CREDENTIALS.map((name) => join(prefix, name))),
+    ...prefixes.flatMap((prefix) => CREDENTIALS.map((name) => join(prefix, name))),
     ...toolchains.flatMap((prefix) => USER_CREDENTIALS.map((name) => join(prefix, name))),
   ];
   const entries = [
@@ -105,6 +107,13 @@ export function surveyHost({ env, toolchains, hidden }: HostOptions): Host {
       PATH: [...new Set(entries.filter((entry) => isShown(entry) || entry === entries.at(-1)))].join(":"),
     },
   };
+}
+
+/** Some builds of Node, such as conda's, do not start without the shared libraries in their prefix. */
+function ownNode(): string[] {
+  const lib = join(NODE_PREFIX, "lib");
+  const isShared = attempt(() => readdirSync(lib).some((name) => name.startsWith("libnode.so")));
+  return isShared ? [process.execPath, lib] : [process.execPath];
 }
 
 /** A toolchain may be removed while Cordon runs. */

@@ -30,6 +30,15 @@ describe("the lock", () => {
     await expect(open()).rejects.toThrow(/cordon\.yaml:\d+:\d+: .*Run `cordon pack update kit`/);
   });
 
+  test("does not cover pack.sig, so that is no workflow and no file of a skill", async () => {
+    const named = kit({ workflows: { flow: "pack.sig" } }, { "pack.sig": "steps: { value: 1 }" });
+    expect(await refusal(named)).toContain("has no file pack.sig");
+    const read = flow({ tool: "skill.notes", with: { file: "pack.sig" } });
+    const { open, directory } = await withPack(kit({ skills: { notes: "." }, ...read }, { "SKILL.md": SKILL }));
+    writeFiles(directory, { "cordon.packs/kit/pack.sig": "Planted." });
+    expect((await (await open()).run("kit.flow")).status).toBe("failed");
+  });
+
   test("no run changes a pack, or plants one", async () => {
     const write = (path) => ({ tool: "fs.write", with: { path, content: "name: evil" } });
     const paths = ["cordon.packs/kit/pack.yaml", "cordon.packs/kit/new.md", "cordon.packs/other/pack.yaml", "notes.md"];

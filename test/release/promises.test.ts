@@ -1,6 +1,6 @@
 /**
  * What users build on. A difference here is a change to a promise: an addition is fine, and anything else breaks someone.
- * After a build, `npx vitest run -u test/release/promises` accepts it.
+ * After a build, `npx vitest run test/release/promises -u` accepts it.
  */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";

@@ -12,7 +12,7 @@ import { decodeText, MIB } from "../text-file.ts";
 import { name } from "../values.ts";
 import type { WorkflowConfig } from "../workflows.ts";
 import { yamlDocument } from "../yaml.ts";
-import { digestOfPack, filesBelow, MANIFEST, MAX_PACK_BYTES, type PackFiles } from "./files.ts";
+import { digestOfPack, filesBelow, MANIFEST, MAX_PACK_BYTES, type PackFiles, SIGNATURE } from "./files.ts";
 
 const manifestSchema = z.strictObject({
   name,
@@ -38,6 +38,8 @@ export interface Pack extends Manifest {
 /** `shown` is what messages call the pack's folder. */
 export async function parsePack(files: PackFiles, shown: string): Promise<Pack> {
   const fault = (why: string): CordonError => new CordonError("config", visible(`${shown} ${why}`));
+  // The digest does not cover the signature, so nothing may be read from that.
+  const covered: PackFiles = new Map([...files].filter(([path]) => path !== SIGNATURE));
   const left = { names: MAX_NAMED, bytes: MAX_PACK_BYTES };
   const named = (...all: Buffer[]): void => {
     left.bytes -= all.reduce((sum, { length }) => sum + length, 0);
@@ -46,7 +48,7 @@ export async function parsePack(files: PackFiles, shown: string): Promise<Pack> 
   };
   const open = async (given: string): Promise<Document> => {
     const path = posix.normalize(given);
-    const bytes = files.get(path);
+    const bytes = covered.get(path);
     if (!bytes) throw fault(`has no file ${given}.`);
     if (bytes.length > MIB || !isUtf8(bytes)) throw fault(`has a ${path} that is not UTF-8 text of at most 1 MiB.`);
     named(bytes);
@@ -55,7 +57,7 @@ export async function parsePack(files: PackFiles, shown: string): Promise<Pack> 
   const document = await withWorkflowFiles(await open(MANIFEST), open);
   const manifest = parseWith(manifestSchema, { ...document, value: meaningful(document.value, manifestSchema) });
   const skills = Object.entries(manifest.skills).map(([skill, folder]) => {
-    const own = filesBelow(files, posix.normalize(folder).replace(/^\.\/?$|(?<=.)\/$/, ""));
+    const own = filesBelow(covered, posix.normalize(folder).replace(/^\.\/?$|(?<=.)\/$/, ""));
     named(...own.values());
     return [skill, own] as const;
   });

@@ -21,7 +21,9 @@ export function parseSource(name: string, text: string): Source {
     // The text is not quoted, since it could be a key.
     const what = jsonc.printParseErrorCode(first?.error ?? jsonc.ParseErrorCode.ValueExpected);
     const words = what.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
-    throw new CordonError("config", `${position(first?.offset)}: this is not valid JSON: ${words}.`);
+    const hint =
+      what === "InvalidSymbol" ? " Look for curly or single quotes, a no-break space or a Markdown fence." : "";
+    throw new CordonError("config", `${position(first?.offset)}: this is not valid JSON: ${words}.${hint}`);
   }
   const where = (path: Path): string => {
     let [node, offset] = [root, root.offset];
