@@ -5,6 +5,7 @@ import type { Socket } from "node:net";
 import { type Duplex, finished, Readable } from "node:stream";
 import { onAbort } from "../core/abort.ts";
 import { CordonError, messageOf } from "../core/errors.ts";
+import { targetOf } from "./hosts.ts";
 
 export interface Message {
   /** Where it is sent, which may be a proxy. */
@@ -51,8 +52,10 @@ export class Pool extends Agent {
       const stopListening = onAbort(signal, () => fail(signal?.reason));
       sending
         .on("response", (body) => {
+          const { statusCode = 0, headers } = body;
+          if (statusCode < 200 || statusCode > 599) return fail(new Error(`status ${statusCode} ends no request`));
           reply = body;
-          resolve({ statusCode: body.statusCode as number, headers: body.headers, body });
+          resolve({ statusCode, headers, body });
         })
         .on("timeout", () => fail(new Error("it has been silent for an hour")))
         .on("error", reject)
@@ -64,6 +67,13 @@ export class Pool extends Agent {
       if (!(body instanceof Readable)) return void sending.end(body);
       finished(body, (error) => error && fail(error));
       body.pipe(sending);
+      // A server may answer before it has read all. Whoever is still writing must not be left waiting.
+      const dropTheRest = (): void => {
+        if (sending.writableEnded) return;
+        body.unpipe(sending).resume();
+        sending.destroy();
+      };
+      sending.on("response", (answer) => answer.on("end", dropTheRest));
     });
   }
 
@@ -90,8 +100,7 @@ export class Pool extends Agent {
   #begin(message: Message): ClientRequest {
     const { origin, path, method } = message;
     try {
-      const [host, port, headers] = [origin.hostname, origin.port, framed(message)];
-      const options = { agent: this, origin, host, port, path, method, headers };
+      const options = { agent: this, origin, ...targetOf(origin), path, method, headers: framed(message) };
       return request({ ...options, timeout: SILENCE_MS, insecureHTTPParser: false });
     } catch (error) {
       throw new CordonError("network", `The request to ${message.headers.host} cannot be sent: ${messageOf(error)}.`);

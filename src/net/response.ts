@@ -26,7 +26,6 @@ export async function toResponse(
   const chunks = capped(url, isFull ? unpacked(body, headers.get("content-encoding") ?? "") : body, maxBytes);
   const isStream = /event-?stream/.test(headers.get("content-type") ?? "") && isFull;
   const content = isStream ? streamOf(chunks, () => body.destroy()) : await collect(chunks);
-  if (status > 599) throw new NoReply(`${url.host} answered with status ${status}, which HTTP does not have.`);
   const response = new Response(isFull ? content : null, { status, headers });
   return Object.defineProperty(response, "url", { value: url.href });
 }

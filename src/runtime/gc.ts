@@ -54,8 +54,16 @@ interface Serving {
   served?: readonly Trigger[];
 }
 
-/** They share a commit. */
-const ERASED_AT_ONCE = 32;
+/** A run that has been found fit to erase. */
+interface Due {
+  id: string;
+  frozen: Frozen | undefined;
+  idleSince?: number;
+  plan: { name: string; bytes: number };
+}
+
+/** How much is erased in one commit, during which SQLite holds up the process. */
+const BATCH = { runs: 32, bytes: 2 ** 20 };
 /** The doctor's trial view is in use for a few seconds, and no run vouches for it. */
 const DOCTOR_MS = 3_600_000;
 
@@ -110,7 +118,10 @@ class Collection {
   }
 
   async eraseNow(id: string): Promise<void> {
-    const obstacle = await this.#erase(id, await this.#frozen(id).catch(() => undefined));
+    const frozen = await this.#frozen(id).catch(() => undefined);
+    const plan = await this.#store.eraser.plan(id);
+    if (plan && "bytes" in plan) await this.#eraseAll([{ id, frozen, plan }]);
+    const obstacle = plan && "obstacle" in plan ? plan.obstacle : this.#report.kept[0]?.reason;
     if (obstacle) throw new CordonError("conflict", `${id} cannot be erased: ${obstacle}. See \`cordon show ${id}\`.`);
     await this.#removeView(this.#views.directory, id);
     const node = await this.#home.holderOf(id);
@@ -125,17 +136,21 @@ class Collection {
   async eraseDue(age: number | null, ageOf = (_then: Frozen) => age): Promise<void> {
     const now = Date.now();
     const before = (ms: number | null): number => now - (ms ?? Infinity);
-    const eraseIfDue = async ({ id, time }: { id: string; time: number }): Promise<void> => {
-      const frozen = await this.#frozen(id);
-      const idleSince = before(frozen ? ageOf(frozen) : age);
-      const reason = time <= idleSince && (await this.#erase(id, frozen, idleSince));
-      if (reason) this.#report.kept.push({ id, reason });
-    };
-    const passedOver = "Runs that have artifacts were passed over.";
-    for await (const page of this.#store.eraser.ended(ERASED_AT_ONCE)) {
+    let batch: Due[] = [];
+    for await (const { id, time } of this.#store.eraser.ended()) {
       await this.#pause();
-      await Promise.all(page.map((run) => this.#withBucket(passedOver, () => eraseIfDue(run))));
+      await this.#withBucket("Runs that have artifacts were passed over.", async () => {
+        const frozen = await this.#frozen(id);
+        const idleSince = before(frozen ? ageOf(frozen) : age);
+        const plan = time <= idleSince && (await this.#store.eraser.plan(id, idleSince));
+        if (plan && "obstacle" in plan) this.#report.kept.push({ id, reason: plan.obstacle });
+        else if (plan) batch.push({ id, frozen, idleSince, plan });
+      });
+      if (batch.length < BATCH.runs && batch.reduce((sum, { plan }) => sum + plan.bytes, 0) < BATCH.bytes) continue;
+      await this.#eraseAll(batch);
+      batch = [];
     }
+    await this.#eraseAll(batch);
     // A node's directory serves each store that its home is used with, so a view that seems an orphan may be another's.
     await this.removeLeftViews(isNode(this.#views.directory) ? null : age);
     await this.#pause();
@@ -179,18 +194,30 @@ class Collection {
     });
   }
 
-  /** Resolves to why the run must stay, if it must. The view goes last, when nothing can need it any more. */
-  async #erase(id: string, frozen: Frozen | undefined, idleSince?: number): Promise<string | undefined> {
-    const erasure = await this.#store.eraser.erase(id, { by: this.#by, idleSince, dryRun: this.#report.dry_run });
-    if (!erasure || "obstacle" in erasure) return erasure?.obstacle;
-    this.#report.erased.push({ id, ...erasure });
+  /** They share a commit. A view goes last, when nothing can need it any more. */
+  async #eraseAll(batch: readonly Due[]): Promise<void> {
+    const erasures = await Promise.all(
+      batch.map(({ id, idleSince, plan }) =>
+        this.#report.dry_run ? plan : this.#store.eraser.erase(id, this.#by, idleSince),
+      ),
+    );
+    for (const [i, { id, frozen }] of batch.entries()) {
+      const erasure = erasures[i];
+      if (erasure && "obstacle" in erasure) this.#report.kept.push({ id, reason: erasure.obstacle });
+      else if (erasure) {
+        this.#report.erased.push({ id, ...erasure });
+        await this.#removeViewOf(id, frozen);
+      }
+    }
+  }
+
+  async #removeViewOf(id: string, frozen: Frozen | undefined): Promise<void> {
     const directory = (this.#store.isCluster ? undefined : frozen?.workspace.views) ?? this.#views.directory;
     if (this.#views.owns(directory)) await this.#removeView(directory, id);
     else if (statOf(join(directory, id))) {
       const problem = `${join(directory, id)} was left, since a home at another path made it.`;
       this.#report.problems.push(`${problem} If that home is gone, delete it.`);
     }
-    return undefined;
   }
 
   async #removeView(directory: string, name: string): Promise<void> {

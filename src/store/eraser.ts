@@ -6,18 +6,12 @@ import type { Database, Sql } from "./database.ts";
 import { recordInHome } from "./home-chain.ts";
 import type { Keyring } from "./keyring.ts";
 import { dropMemoryOf } from "./memory/upkeep.ts";
+import { paged } from "./paged.ts";
 import { rewrite } from "./rewrite.ts";
 import { dropRunKey } from "./run-keys.ts";
 import { findRow, type IsGone, isDriven, type RunRow } from "./run-row.ts";
 import { dropDeliveriesOf } from "./triggers/rows.ts";
 import { runFault } from "./verify.ts";
-
-export interface EraseOptions {
-  by: string;
-  /** For retention: only a run with no event after this time, and whose journal is whole. Damage is evidence. */
-  idleSince?: number;
-  dryRun?: boolean;
-}
 
 /** The encrypted bytes that went, or why the run stays. Nothing, when it was erased already or is not yet due. */
 export type Erasure = { name: string; bytes: number } | { obstacle: string } | undefined;
@@ -41,12 +35,11 @@ export class Eraser {
     this.#isGone = isGone;
   }
 
-  /** The runs that have ended and are not erased, oldest first, in pages of this size. */
-  async *ended(size: number): AsyncGenerator<Ended[]> {
+  /** The runs that have ended and are not erased, oldest first. */
+  ended(): AsyncGenerator<Ended> {
     const statement = `SELECT id, number, time FROM runs JOIN events ON chain = id AND seq = head_seq
-                       WHERE end_seq IS NOT NULL AND erased_at IS NULL AND number > ? ORDER BY number LIMIT ?`;
-    const after = (number: number): Promise<Ended[]> => this.#database.read((sql) => sql.all(statement, number, size));
-    for (let page = await after(0); page.length > 0; page = await after((page.at(-1) as Ended).number)) yield page;
+                       WHERE end_seq IS NOT NULL AND erased_at IS NULL AND number > ? ORDER BY number`;
+    return paged({ all: (...asked) => this.#database.read((sql) => sql.all(...asked)) }, statement, "number");
   }
 
   /** Whether a run is erased; nothing, when this home has no such run. */
@@ -56,15 +49,22 @@ export class Eraser {
     return row && row.erased_at !== null;
   }
 
-  async erase(id: string, { by, idleSince, dryRun }: EraseOptions): Promise<Erasure> {
-    const plan = await this.#database.read(async (sql) => {
+  /**
+   * What `erase` would do. For retention, `idleSince` spares a run with an event after that time, and one whose journal is
+   * not whole: damage is evidence.
+   */
+  plan(id: string, idleSince?: number): Promise<Erasure> {
+    return this.#database.read(async (sql) => {
       const row = await findRow(sql, id);
       const found = await this.#assess(sql, row, idleSince);
       const isChecked = found && "bytes" in found && idleSince !== undefined;
       const fault = isChecked && (await runFault(sql, this.#keys, row, await this.#keys.chain(id).rows(sql)));
       return fault ? { obstacle: `its journal is damaged: ${fault}` } : found;
-    });
-    if (dryRun || !plan || "obstacle" in plan) return plan;
+    }, true);
+  }
+
+  /** Comes after `plan`, and looks again at all but the journal. */
+  erase(id: string, by: string, idleSince?: number): Promise<Erasure> {
     return this.#database.write(async (sql) => {
       const row = await findRow(sql, id);
       const found = await this.#assess(sql, row, idleSince);

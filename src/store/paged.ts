@@ -4,7 +4,7 @@ const PAGE = 1000;
 
 /** The statement's last parameter is the value of `key` to go on after. Only a page is in memory at a time. */
 export async function* paged<Row>(
-  sql: Sql,
+  sql: Pick<Sql, "all">,
   statement: string,
   key: keyof Row,
   ...values: string[]

@@ -11,7 +11,7 @@ test("the notices name each package that is in a bundle, the console's too, or i
   const chunks = readdirSync("dist").filter((name) => /\.c?js$/.test(name));
   const marks = /(?<=^\/\/#region (node_modules\/\S+\/)?node_modules\/)(@[^/]+\/)?[^/]+/gm;
   const bundled = chunks.flatMap((name) => readFileSync(`dist/${name}`, "utf8").match(marks) ?? []);
-  expect(bundled).toContain("undici");
+  expect(bundled).toContain("commander");
   expect([...bundled, "react", "better-sqlite3", "bindings"].filter((name) => !named.includes(name))).toEqual([]);
   expect(named).not.toContain("vitest");
 });

@@ -61,7 +61,7 @@ describe("erasing a run", () => {
     await Promise.all(leases.map((lease) => lease.release("succeeded")));
     const before = column(directory, "SELECT wrapped_key FROM run_keys");
 
-    await Promise.all(leases.slice(0, 200).map(({ id }) => home.store.eraser.erase(id, { by: "p" })));
+    await Promise.all(leases.slice(0, 200).map(({ id }) => home.store.eraser.erase(id, "p")));
     await home.store.eraser.scrub();
     expect(foundIn(directory, before)).toHaveLength(400);
     await home.close();

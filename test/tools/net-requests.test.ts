@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { never } from "../support/http.ts";
+import { never, serve } from "../support/http.ts";
 import { fakeNetwork, PUBLIC, page, redirect, site } from "./support/network.ts";
 
 /** a.test and b.test are listed and public, inside.test is listed and private, and one server plays them all. */
@@ -115,6 +116,24 @@ describe("a request", () => {
     expect(requests).toMatchObject([{ url: "/", body }]);
   });
 
+  test("that is answered early has the rest of its body read, and its connection closed", async () => {
+    const closed = [];
+    const server = await serve((request, response) => {
+      closed.push(new Promise((resolve) => request.socket.on("close", resolve)));
+      response.writeHead(413).end("Too much.");
+    });
+    const { net } = fakeNetwork({ hosts: ["a.test"], dns: { "a.test": [PUBLIC] }, ports: { 80: server } });
+    const body = new PassThrough();
+    body.write("The start.");
+    const answer = await net.send(
+      { hosts: ["a.test"] },
+      { url: new URL("http://a.test/"), method: "POST", headers: {}, body },
+    );
+
+    expect(await text(answer.body)).toBe("Too much.");
+    await Promise.all([...closed, once(body.end(Buffer.alloc(2 ** 20)), "end")]);
+  });
+
   test("shares a connection with the one before it", async () => {
     const ports = [];
     const { fetch } = await web({ "/": (response) => response.end(String(ports.push(response.socket.remotePort))) });
@@ -173,6 +192,7 @@ describe("a reply", () => {
       (response) => response.writeHead(101, { connection: "upgrade", upgrade: "x" }).end(),
       "No reply",
     ],
+    ["has no final status", (response) => response.socket.end("HTTP/1.1 099 Hm\r\n\r\n"), "status 99 "],
     ["has a status that HTTP does not", page("", {}, 999), "status 999"],
   ])("that %s is no reply", async (_, handler, why) => {
     await expect(read(handler)).rejects.toMatchObject(noReply(why));
