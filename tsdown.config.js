@@ -20,7 +20,9 @@ const BUNDLED = {
 /** Each of these takes with it all that it imports, which would otherwise be cut into over a hundred chunks. */
 const chunks = (groups) => ({
   comments: { legal: true, annotation: false, jsdoc: false },
-  codeSplitting: { groups: Object.entries(groups).map(([name, test], i) => ({ name, test, priority: -i })) },
+  codeSplitting: {
+    groups: Object.entries(groups).map(([name, test], i, all) => ({ name, test, priority: all.length - i })),
+  },
 });
 
 export default defineConfig([
