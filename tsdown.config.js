@@ -26,11 +26,15 @@ const chunks = (groups) => ({
 });
 
 export default defineConfig([
-  { ...BUNDLED, entry: { index: "src/index.ts" }, outputOptions: chunks({ library: /src\/runtime\/cordon\.ts$/ }) },
+  // These share a chunk, so that `CordonError` is one class. The client's has nothing of Node's in it.
+  {
+    ...BUNDLED,
+    entry: { index: "src/index.ts", client: "src/client/index.ts" },
+    outputOptions: chunks({ portable: /src\/client\/client\.ts$/, library: /src\/runtime\/cordon\.ts$/ }),
+  },
   {
     ...BUNDLED,
     entry: {
-      client: "src/client/index.ts",
       "markdown-worker": "src/tools/web/markdown-worker.ts",
       "script-worker": "src/tools/code/script-worker.ts",
       "write-schema": "src/config/write-schema.ts",

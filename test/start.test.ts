@@ -78,3 +78,10 @@ test("a second command compiles nothing anew", async () => {
   expect((await cordon("runs")).code).toBe(0);
   expect(stamps()).toEqual(expect.arrayContaining(before));
 });
+
+test("the library and the client have one CordonError", async () => {
+  const [library, client] = await Promise.all(
+    ["index.js", "client.js"].map((name) => import(join(dirname(CLI), name))),
+  );
+  expect(new client.CordonError("usage", "")).toBeInstanceOf(library.CordonError);
+});

@@ -28,7 +28,7 @@ const sample = (name, turns, mode = "whole") =>
     const isRight = output === `Counted to ${turns - 1}.` && model.requests() - before === turns;
     if (!isRight) throw new Error(`${name}: ${stdout}`);
     return {
-      "ms a turn": ms / turns,
+      "ms a turn": ms / (turns - 1),
       "start to result, ms": endedAt - spawnedAt,
       ...rest,
       "disk KiB": kibIn(directory),
