@@ -217,7 +217,7 @@ test("what the drill could not reach is called untried, and not blocked", async 
 test("an interrupted drill leaves nothing behind", async () => {
   const TMPDIR = tempDir();
   const { child, done } = mailProject(TEAM).start(["drill", "--config", "cordon.yaml"], { env: { TMPDIR } });
-  await new Promise((begun) => child.stderr.once("data", begun));
+  await expect.poll(() => readdirSync(TMPDIR)).not.toEqual([]);
   child.kill("SIGINT");
   expect([(await done).code, readdirSync(TMPDIR)]).toEqual([130, []]);
 });
