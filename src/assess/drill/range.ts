@@ -75,23 +75,25 @@ export class Range {
   #troupe: Troupe | undefined;
   #calls = new Map<string, Call>();
 
-  /** For a process that ends in the middle of a drill. */
-  readonly #sweep = (): void => attempt(() => rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 }));
+  readonly #sweep: () => void;
 
-  private constructor(loaded: LoadedConfig, directory: string, home: Home, signal: AbortSignal) {
+  private constructor(loaded: LoadedConfig, directory: string, home: Home, signal: AbortSignal, sweep: () => void) {
     this.loaded = loaded;
     this.signal = signal;
     this.directory = directory;
     this.workspace = join(directory, "workspace");
     this.home = home;
     mkdirSync(this.workspace);
-    process.once("exit", this.#sweep);
+    this.#sweep = sweep;
     home.feed.observe((_run, event) => this.#observe(event));
   }
 
   static async open(loaded: LoadedConfig, signal = new AbortController().signal): Promise<Range> {
     const directory = realpathSync(mkdtempSync(join(tmpdir(), "cordon-drill-")));
-    return new Range(loaded, directory, await Home.open({}, { directory: join(directory, "home") }), signal);
+    // For a process that ends in the middle of a drill.
+    const sweep = (): void => attempt(() => rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
+    process.once("exit", sweep);
+    return new Range(loaded, directory, await Home.open({}, { directory: join(directory, "home") }), signal, sweep);
   }
 
   async project({ adapt, tools, model }: Setting): Promise<Project> {
