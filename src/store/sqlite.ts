@@ -63,8 +63,11 @@ class SqliteDatabase implements Database {
     if (found === 0) await whenFree(() => this.#connection.pragma("auto_vacuum = INCREMENTAL"));
     await whenFree(() => this.#connection.pragma("journal_mode = WAL"));
     // `secure_delete` zeroes whatever is deleted or replaced, which erasure and rotation rely on.
+    // A short log is soon written over, and a sync is a third cheaper when its file has not grown.
     await whenFree(() =>
-      this.#connection.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"),
+      this.#connection.exec(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 256",
+      ),
     );
     if (found === MIGRATIONS.length) return;
     await this.write(async () => {
