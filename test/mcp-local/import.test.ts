@@ -172,7 +172,10 @@ test.each([
 });
 
 test.each([
-  [`{\n  "servers": ${KEY} }`, /^\.vscode\/mcp.json:2:14: this is not valid JSON: invalid symbol\. Look for curly.* fence\.$/],
+  [
+    `{\n  "servers": ${KEY} }`,
+    /^\.vscode\/mcp.json:2:14: this is not valid JSON: invalid symbol\. Look for curly.* fence\.$/,
+  ],
   ["", /not valid JSON/],
   ["[]", /lists no server/],
   ["[".repeat(100_000), /nested too deeply/],
