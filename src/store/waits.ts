@@ -52,8 +52,9 @@ export class Waits {
   /** Those of the newest runs first. */
   list({ kinds, concerning, after = [], limit }: WaitFilter): Promise<(OpenWait & { cursor: number[] })[]> {
     const [number = Number.MAX_SAFE_INTEGER, seq = 0] = after;
-    const statement = `SELECT waits.*, number FROM waits JOIN runs ON runs.id = waits.run
-      WHERE kind IN (${kinds.map(() => "?")}) AND (principal = COALESCE(?, principal) OR names_someone = 1)
+    // CROSS makes SQLite begin with the waits. It would otherwise walk every run, to have them in order.
+    const statement = `SELECT waits.*, number FROM waits CROSS JOIN runs WHERE runs.id = waits.run
+      AND kind IN (${kinds.map(() => "?")}) AND (principal = COALESCE(?, principal) OR names_someone = 1)
       AND (number < ? OR (number = ? AND seq > ?)) AND ${UNDECIDED} ORDER BY number DESC, seq LIMIT ?`;
     const values = [...kinds, concerning ?? null, number, number, seq, limit];
     return this.#database.read(async (sql) => {
