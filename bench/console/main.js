@@ -64,8 +64,8 @@ const browser = await launchBrowser();
 const { bytes, found } = await withServer(
   "http://127.0.0.1:1",
   (server) => measure(server, browser),
-  config,
-  home,
+  // A user would see none of the home's runs, since they are another's.
+  { more: config, home, role: "operator" },
 ).finally(() => browser.close());
 console.table(found);
 target("the first page, gzipped KB", bytes / 1000, 250);

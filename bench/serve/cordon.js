@@ -11,7 +11,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const CLI = here("../../dist/cli.js");
 
 /** Gives `work` a new `cordon serve`, with `more` in its configuration, and a home of its own unless one is given. */
-export async function withServer(modelUrl, work, more = {}, home = undefined) {
+export async function withServer(modelUrl, work, { more, home, role = "user" } = {}) {
   const cwd = scratch();
   const model = { provider: "openai-compatible", model: "bench", url: modelUrl, price: { input: 0.1, output: 0.1 } };
   const config = {
@@ -24,7 +24,7 @@ export async function withServer(modelUrl, work, more = {}, home = undefined) {
   };
   writeFileSync(join(cwd, "bench.yaml"), JSON.stringify(config));
   const options = { cwd, env: { CORDON_HOME: home ?? join(cwd, "home"), XDG_CONFIG_HOME: join(cwd, "config") } };
-  const token = execFileSync(process.execPath, [CLI, "token", "create", "bench", "--role", "user"], {
+  const token = execFileSync(process.execPath, [CLI, "token", "create", "bench", "--role", role], {
     ...options,
     stdio: "pipe",
   });
