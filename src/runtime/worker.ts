@@ -47,6 +47,11 @@ export class Worker {
     await this.idle();
   }
 
+  /** In a cluster, a run that falls due before any worker has said that it listens is reported as stalled. */
+  async announce(): Promise<void> {
+    if (this.#home.store.isCluster) await this.#home.store.queues.announce(this.#queues());
+  }
+
   /** For a run that is known to be due. Returns whether it was taken. */
   take(run: string): boolean {
     if (this.#busy.has(run) || (this.#notBefore.get(run) ?? 0) > Date.now()) return false;
@@ -69,14 +74,17 @@ export class Worker {
     this.#stopped.abort();
   }
 
+  #queues(): string[] {
+    return queuesFor(this.#launcher.origin, this.#home.tags, this.#home.node());
+  }
+
   /**
    * It asks for a wake-up only when it has room, so that the rest stay in the queue for whoever has room first.
    * It also returns when the node has lost its views, and so its name.
    */
   async #listen(ended: AbortSignal): Promise<void> {
-    const { store, tags } = this.#home;
-    const node = this.#home.node();
-    const queues = queuesFor(this.#launcher.origin, tags, node);
+    const { store } = this.#home;
+    const [node, queues] = [this.#home.node(), this.#queues()];
     const stopListening = await store.queues.listen(queues, async (run) => {
       // The driver that is putting it down may have looked for the last time.
       if (this.#busy.has(run)) void this.#busy.get(run)?.then(() => this.take(run));

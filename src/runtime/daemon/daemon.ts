@@ -85,6 +85,7 @@ export class Daemon {
       throw new CordonError("config", "server.running may be 0 only in a cluster, where workers drive the runs.");
     }
     const startDuties = await this.#prepare(this.project);
+    if (this.#places > 0) await this.#worker.announce();
     await listen();
     await this.home.store.record({ type: "server.started", ...identityOf(this.project), by: localUser() });
     startDuties();
