@@ -110,7 +110,9 @@ export async function schemaProblems({ agents, workflows }: Config): Promise<Pro
       compile(schema);
       return [];
     } catch (error) {
-      return [{ path, message: `${path.join(".")} is not a valid JSON Schema: ${messageOf(error)}.` }];
+      // Ajv puts the value at fault into its message as a string, whatever it is.
+      const why = messageOf(error).replaceAll("[object Object]", "{…}");
+      return [{ path, message: `${path.join(".")} is not a valid JSON Schema: ${why}.` }];
     }
   });
 }

@@ -65,6 +65,10 @@ describe("a mistake is reported with its place and a remedy", () => {
     [file("agents: { a: { instructions: 4.1 } }"), "2:30: agents.a.instructions must be text. Put it in quotes."],
     [file("agents: { a: { model: constructor } }"), '2:23: agent "a" uses the model "constructor", which is not'],
     [file("agents: { a: { schema: { type: strng } } }"), "2:24: agents.a.schema is not a valid JSON Schema"],
+    [
+      file("agents: { a: { schema: { type: { of: string } } } }"),
+      "2:24: agents.a.schema is not a valid JSON Schema: type must be JSONType or JSONType[]: {…}.",
+    ],
     [file("agents: { a: { schema: { maximum: .inf } } }"), "2:35: agents.a.schema.maximum must be a value that JSON"],
     [file("limits: { acts: 1.5 }"), "2:17: limits.acts must be a whole number."],
     [file("limits: { cost_usd: $5 }"), "2:21: limits.cost_usd must be a number."],
