@@ -81,11 +81,14 @@ test.each(sampled(1, SWEEPS))(
   async (verb, when, resolution) => {
     const { project, commandFor, recover } = await scene();
     const resolutions = [];
-    for (let commit = 1; ; commit++) {
-      const env = { NODE_OPTIONS: PRELOAD, KILL_AT: `${when} ${commit}` };
-      const { signal } = await project.start(await commandFor(verb), { env }).done;
-      resolutions.push(...(await recover()));
-      if (signal !== "SIGKILL") break;
+    // On PostgreSQL, which events share a commit depends on timing, so one sweep may step over a boundary.
+    for (let sweeps = 0; sweeps < 8 && !resolutions.includes(resolution); sweeps++) {
+      for (let commit = 1; ; commit++) {
+        const env = { NODE_OPTIONS: PRELOAD, KILL_AT: `${when} ${commit}` };
+        const { signal } = await project.start(await commandFor(verb), { env }).done;
+        resolutions.push(...(await recover()));
+        if (signal !== "SIGKILL") break;
+      }
     }
     // Before a result commits the act has happened; after an intent commits it has not. The sweep must meet each.
     expect(resolutions).toContain(resolution);
